@@ -1,0 +1,1 @@
+"""What every service shares: readers, kernels, learners and the runtime that hosts them."""

@@ -1,0 +1,1 @@
+"""How work runs: compiled kernels, the thread pool, progress and checkpoints."""

@@ -1,0 +1,49 @@
+"""Named sets of arrays that outlive a crash, so that long training resumes where it was.
+
+Outside a job nothing is kept: `load` finds nothing and `save` does nothing.
+"""
+
+import io
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Keeper(Protocol):
+    """Where the checkpoints of one piece of work live. `put` replaces atomically."""
+
+    def get(self, name: str) -> bytes | None: ...
+    def put(self, name: str, content: bytes) -> None: ...
+
+
+_keeper: ContextVar[Keeper | None] = ContextVar("keeper", default=None)
+
+
+def load(name: str) -> dict[str, NDArray[Any]] | None:
+    """What an earlier attempt at the same work saved under `name`."""
+    keeper = _keeper.get()
+    if keeper is None or (content := keeper.get(name)) is None:
+        return None
+    return dict(np.load(io.BytesIO(content)))
+
+
+def save(name: str, arrays: Mapping[str, Any]) -> None:
+    """Keep `arrays` under `name`, in place of what was there."""
+    if (keeper := _keeper.get()) is not None:
+        content = io.BytesIO()
+        np.savez(content, allow_pickle=False, **arrays)
+        keeper.put(name, content.getvalue())
+
+
+@contextmanager
+def kept_by(keeper: Keeper) -> Iterator[None]:
+    """Send the checkpoints of the work inside to `keeper`."""
+    token = _keeper.set(keeper)
+    try:
+        yield
+    finally:
+        _keeper.reset(token)

@@ -1,0 +1,1 @@
+"""What turns a library into a service: gRPC host, store, registry, cache and jobs."""

@@ -1,0 +1,1 @@
+"""Image operations that more than one service uses."""
