@@ -1,8 +1,24 @@
-"""Data sets of images labelled with curves: boundaries or symmetry axes."""
+"""Data sets of images labelled with curves: boundaries or symmetry axes.
 
+A set is checked whole before it is used. After that only its curves stay in memory, and each
+photo is decoded when it is asked for.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import overload
 
-from shapewise_core.arrays import Bools, Bytes
+import numpy as np
+
+from shapewise_core.arrays import Bools, Bytes, Ints
+from shapewise_core.compute import parallel
+from shapewise_core.errors import InvalidInputError, naming
+from shapewise_core.media.archives import Archive
+from shapewise_core.media.curve_labels import LabelKind, read_drawing
+from shapewise_core.media.images import read_image
+from shapewise_core.media.labelled_files import LabelledFile
+from shapewise_core.vision.skeletons import skeleton
 
 
 @dataclass(frozen=True)
@@ -12,3 +28,120 @@ class CurveExample:
     name: str
     pixels: Bytes
     curves: Bools
+
+
+@dataclass(frozen=True)
+class CheckedLabel:
+    """A label that has been read, kept as the flat indices of its curves' pixels."""
+
+    entry: LabelledFile
+    shape: tuple[int, ...]
+    indices: Ints
+    guess: LabelKind
+
+    def curves(self) -> Bools:
+        """(K, H, W)."""
+        curves = np.zeros(self.shape, np.bool_)
+        curves.flat[self.indices] = True
+        return curves
+
+
+class CurveDataset(Sequence[CurveExample]):
+    """Checked examples at their working size. Threads may share one."""
+
+    def __init__(self, archive: Archive, labels: Sequence[CheckedLabel]) -> None:
+        self._archive = archive
+        self._labels = labels
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    @overload
+    def __getitem__(self, index: int) -> CurveExample: ...
+    @overload
+    def __getitem__(self, index: slice) -> "CurveDataset": ...
+    def __getitem__(self, index: int | slice) -> "CurveExample | CurveDataset":
+        if isinstance(index, slice):
+            return CurveDataset(self._archive, self._labels[index])
+        label = self._labels[index]
+        photo = read_image(self._archive[label.entry.images[0]], max_side=max(label.shape[1:]))
+        return CurveExample(label.entry.name, photo.pixels, label.curves())
+
+
+def check_labels(
+    archive: Archive,
+    entries: Sequence[LabelledFile],
+    *,
+    kind: LabelKind = "auto",
+    max_side: int | None = None,
+    with_images: bool = True,
+) -> list[CheckedLabel]:
+    """Read every label and image, or raise one error that lists all the files at fault.
+
+    Labels are reduced with their images to `max_side`. Without images they keep their size.
+    """
+
+    def check(entry: LabelledFile) -> CheckedLabel | list[str]:
+        if fault := entry.fault(needs_image=with_images):
+            return [fault]
+        faults = []
+        try:
+            with naming(entry.labels[0]):
+                curves, guess = read_drawing(archive[entry.labels[0]], kind=kind)
+        except InvalidInputError as error:
+            faults.append(str(error))
+        if with_images:
+            try:
+                with naming(entry.images[0]):
+                    photo = read_image(archive[entry.images[0]], max_side=max_side)
+            except InvalidInputError as error:
+                faults.append(str(error))
+            if not faults and (fault := _size_fault(entry, photo.size, curves)):
+                faults.append(fault)
+            if not faults:
+                curves = _reduced(curves, photo.pixels.shape[:2])
+        indices = np.empty(0) if faults else np.flatnonzero(curves)
+        return faults or CheckedLabel(entry, curves.shape, indices.astype(np.int32), guess)
+
+    outcomes = parallel.map(check, entries, stage="checking the data set")
+    labels = [outcome for outcome in outcomes if isinstance(outcome, CheckedLabel)]
+    faults = [fault for outcome in outcomes if isinstance(outcome, list) for fault in outcome]
+    if faults := faults + _odd_ones_out(labels):
+        raise InvalidInputError.listing("the data set cannot be used", faults)
+    if not any(len(label.indices) for label in labels):
+        raise InvalidInputError("every label is blank (transparency counts as white)")
+    return labels
+
+
+def _size_fault(entry: LabelledFile, size: tuple[int, int], curves: Bools) -> str | None:
+    _, height, width = curves.shape
+    if (width, height) == size:
+        return None
+    remedy = "; draw it on the photo as viewers show it, upright" if (height, width) == size else ""
+    label, image = entry.labels[0], entry.images[0]
+    return f"{label} is {width}x{height} but {image} is {size[0]}x{size[1]}{remedy}"
+
+
+def _reduced(curves: Bools, shape: tuple[int, ...]) -> Bools:
+    """Each curve pixel marks the smaller pixel that it falls in, so that no curve breaks."""
+    if curves.shape[1:] == shape:
+        return curves
+    layer, y, x = np.unravel_index(np.flatnonzero(curves), curves.shape)
+    small = np.zeros((len(curves), *shape), np.bool_)
+    rows = (2 * y + 1) * shape[0] // (2 * curves.shape[1])
+    small[layer, rows, (2 * x + 1) * shape[1] // (2 * curves.shape[2])] = True
+    return np.array([skeleton(one) for one in small])
+
+
+def _odd_ones_out(labels: Sequence[CheckedLabel]) -> list[str]:
+    """A mask of a thin thing looks like a line, so guesses that disagree cannot be trusted."""
+    guesses = Counter(label.guess for label in labels if label.guess != "auto")
+    if len(guesses) < 2:
+        return []
+    (usual, _), (odd, _) = guesses.most_common()
+    return [
+        f"{label.entry.labels[0]} looks like {odd} but others look like {usual}; if it is right, "
+        f"say labels={usual}"
+        for label in labels
+        if label.guess == odd
+    ]

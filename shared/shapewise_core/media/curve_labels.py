@@ -1,0 +1,240 @@
+"""One label file, as people save it, to thin curves.
+
+A picture holds either lines, which are thinned, or regions, whose outlines are taken. Its
+background is its commonest value, so neither polarity nor bit depth matters.
+"""
+
+import io
+import struct
+import zlib
+from typing import Any, Literal, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from shapewise_core.arrays import Bools, Floats, Ints
+from shapewise_core.errors import InvalidInputError
+from shapewise_core.media.images import read_image, read_labels, read_map
+from shapewise_core.settings import check_limit, settings
+from shapewise_core.vision.skeletons import skeleton
+
+LabelKind = Literal["auto", "lines", "regions"]
+
+_JPEG = b"\xff\xd8"
+_MAT_HEADER = 128
+_MAT_COMPRESSED = 15
+_VOID = 255  # PASCAL VOC's band between regions.
+_SAMPLES = 1 << 20  # Of a large picture, to find its background.
+_MOST_LINE_COLOURS = 32
+_MOST_LAYERS = 64
+
+_FAINT, _FIRM = 0.1, 0.45  # Of the strongest ink.
+_CONSENSUS_LAYERS = 4
+
+_ALWAYS_A_LINE = 3.0  # Pixels across.
+_NEVER_A_LINE = 0.03  # Across, as a fraction of the diagonal.
+_LINE_ELONGATION = 6.0  # Length over thickness.
+_CLEAR_MAJORITY = 0.75
+
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+class Drawing(NamedTuple):
+    """What one label file says."""
+
+    curves: Bools
+    """(K, H, W): a layer per annotator, or per level of agreement in a soft map."""
+    guess: LabelKind
+    """What the picture looked like; ``auto`` where nothing had to be guessed."""
+
+
+def read_drawing(content: bytes, *, kind: LabelKind = "auto") -> Drawing:
+    """Read a MATLAB file or a picture. `kind` says what it holds, where that is known."""
+    if content.startswith(b"MATLAB"):
+        return _from_matlab(content, kind)
+    if content.startswith(_JPEG):
+        return _from_values(_two_tones(_ink(read_map(content))), None, kind)
+    values = read_labels(content)
+    tones = len(np.unique(_sample(values)))
+    if tones <= 2:
+        return _from_values(values, None, kind)
+    colours = read_image(content).pixels
+    if (colours[..., 1:] == colours[..., :1]).all():
+        return _from_values(values, _ink(read_map(content)), kind)
+    return _from_values(values, None if tones <= _MOST_LINE_COLOURS else _ink(colours), kind)
+
+
+def outlines(regions: NDArray[Any]) -> Bools:
+    """Thin curves between (H, W) regions, on the upper and left side as in BSDS500."""
+    padded = np.pad(regions, ((0, 1), (0, 1)), mode="edge")
+    return skeleton(
+        (regions != padded[1:, :-1]) | (regions != padded[:-1, 1:]) | (regions != padded[1:, 1:])
+    )
+
+
+def _from_values(values: NDArray[Any], ink: Floats | None, kind: LabelKind) -> Drawing:
+    """`ink` is each pixel's contrast with the background, where values may be shades of a line."""
+    drawn = values != _commonest(values)
+    if not drawn.any():
+        return Drawing(drawn[None], "auto")
+    guess: LabelKind = "auto"
+    if kind == "auto":
+        shaded = ink is not None and np.mean(_flat(values)[drawn]) < 0.5
+        kind = guess = _lines_or_regions(ink >= _FIRM if ink is not None and shaded else drawn)
+    if kind == "regions":
+        return Drawing(outlines(_without_void(values))[None], guess)
+    return Drawing(skeleton(drawn)[None] if ink is None else _shaded_lines(ink), guess)
+
+
+def _sample(picture: NDArray[Any]) -> NDArray[Any]:
+    step = int(np.ceil(np.sqrt(picture.size / _SAMPLES)))
+    return picture[::step, ::step]
+
+
+def _commonest(values: NDArray[Any]) -> Any:
+    distinct, counts = np.unique(_sample(values), return_counts=True)
+    return distinct[counts.argmax()]
+
+
+def _ink(tones: NDArray[Any]) -> Floats:
+    """Contrast with the background in any channel, the strongest being 1."""
+    ink = np.zeros(tones.shape[:2], np.float32)
+    for channel in np.atleast_3d(tones).transpose(2, 0, 1):
+        np.maximum(ink, np.abs(channel.astype(np.float32) - _commonest(channel)), out=ink)
+    return ink / (ink.max() or np.float32(1))
+
+
+def _two_tones(ink: Floats) -> Bools:
+    """A JPEG's exact values are lost, so it can hold a background and one tone only."""
+    between = ((ink > 2 * _FAINT) & (ink < 1 - 2 * _FAINT)).view(np.uint8)
+    if np.count_nonzero(cv2.erode(between, _SQUARE)) > _FAINT * np.count_nonzero(ink >= _FIRM):
+        raise InvalidInputError("JPEG blurs a label of more than two tones; save it as PNG")
+    return ink >= _FIRM
+
+
+def _flat(values: NDArray[Any]) -> Bools:
+    """Where a pixel equals all its neighbours."""
+    exact = values.astype(np.float32)  # Holds 24-bit colours.
+    flat: Bools = cv2.morphologyEx(exact, cv2.MORPH_GRADIENT, _SQUARE) == 0
+    return flat
+
+
+def _lines_or_regions(drawn: Bools) -> LabelKind:
+    """Lines are thin, or long for their thickness. Each connected piece votes with its area."""
+    count, pieces = cv2.connectedComponents(drawn.view(np.uint8))
+    depth = cv2.distanceTransform(drawn.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
+    piece, thickness = pieces[drawn].astype(np.intp), np.zeros(count, np.float32)
+    np.maximum.at(thickness, piece, 2 * depth[drawn] - 1)
+    area = np.bincount(piece, minlength=count)
+    long = area >= _LINE_ELONGATION * thickness**2
+    narrow = thickness <= _NEVER_A_LINE * np.hypot(*drawn.shape)
+    in_lines = area[(thickness <= _ALWAYS_A_LINE) | (long & narrow)].sum() / area.sum()
+    if in_lines >= _CLEAR_MAJORITY:
+        return "lines"
+    if in_lines <= 1 - _CLEAR_MAJORITY:
+        return "regions"
+    raise InvalidInputError(
+        "it has both lines and filled regions; say which it holds with labels=lines or "
+        "labels=regions"
+    )
+
+
+def _without_void(regions: Ints) -> Ints:
+    """Share a void band between the regions on its sides, so that it gives one outline."""
+    void = regions == _VOID
+    others = regions[~void]
+    if not void.any() or not 0 <= others.min() < others.max() < _VOID // 2:
+        return regions
+    if _flat(regions)[void].mean() > _CLEAR_MAJORITY:  # A region in its own right.
+        return regions
+    _, nearest = cv2.distanceTransformWithLabels(
+        void.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    filled: Ints = others[np.asarray(nearest, np.intp) - 1]
+    return filled
+
+
+def _shaded_lines(ink: Floats) -> Bools:
+    """One layer for smoothed strokes; for a consensus map, a layer per level of agreement."""
+    firm, faint = ink >= _FIRM, ink >= _FAINT
+    beside_firm = cv2.dilate(firm.view(np.uint8), _SQUARE, iterations=3)
+    if beside_firm[faint].mean() > 0.98:
+        return skeleton(firm)[None]
+    curves = skeleton(cv2.morphologyEx(faint.view(np.uint8), cv2.MORPH_CLOSE, _SQUARE) > 0)
+    # Annotators who agree still draw a pixel or two apart.
+    agreement = cv2.dilate(cv2.GaussianBlur(ink, (0, 0), 1.0), _SQUARE)
+    levels = np.arange(_CONSENSUS_LAYERS) / _CONSENSUS_LAYERS * np.quantile(agreement[curves], 0.95)
+    layers: Bools = curves & (agreement > levels[:, None, None])
+    return layers
+
+
+def _from_matlab(content: bytes, kind: LabelKind) -> Drawing:
+    """BSDS500's ``groundTruth`` cells, or one array that is H x W or H x W x annotators."""
+    variables = _matlab_variables(content)
+    if "groundTruth" in variables:
+        layers, kind = _ground_truth_layers(variables["groundTruth"])
+    else:
+        arrays = [value for value in variables.values() if np.ndim(value) in (2, 3)]
+        arrays = [array for array in arrays if np.ndim(array) == 3] or arrays
+        if len(arrays) != 1:
+            raise InvalidInputError(
+                f"it holds {', '.join(variables) or 'nothing'}; save a groundTruth cell array, "
+                "or the label as the only array"
+            )
+        layers = list(np.atleast_3d(arrays[0]).transpose(2, 0, 1))
+    if not 0 < len(layers) <= _MOST_LAYERS or not all(
+        layer.ndim == 2
+        and layer.size > 0
+        and layer.shape == layers[0].shape
+        and layer.dtype.kind in "buif"
+        and np.isfinite(layer).all()
+        for layer in layers
+    ):
+        raise InvalidInputError(
+            f"its labels are not 1 to {_MOST_LAYERS} arrays of numbers, all of one size"
+        )
+    drawings = [
+        _from_values(
+            layer, _ink(layer) if layer.max() > 1 or layer.dtype.kind == "f" else None, kind
+        )
+        for layer in map(np.ascontiguousarray, layers)
+    ]
+    return Drawing(np.concatenate([drawing.curves for drawing in drawings]), drawings[0].guess)
+
+
+def _ground_truth_layers(cells: Any) -> tuple[list[NDArray[Any]], LabelKind]:
+    annotators = list(np.ravel(cells))
+    fields: dict[str, LabelKind] = {"Boundaries": "lines", "Segmentation": "regions"}
+    for field, kind in fields.items():
+        if all(isinstance(one, dict) and field in one for one in annotators):
+            return [np.asarray(one[field]) for one in annotators], kind
+    raise InvalidInputError("its groundTruth has neither Boundaries nor Segmentation")
+
+
+def _matlab_variables(content: bytes) -> dict[str, Any]:
+    from scipy.io import loadmat  # A quarter of a second, which serving need not spend.
+
+    if content.startswith(b"MATLAB 7.3"):
+        raise InvalidInputError("MATLAB's format 7.3 is not read; save it with -v7")
+    try:
+        check_limit("max_file_bytes", _unpacked_size(content), "it unpacks to at least {} bytes")
+        variables = loadmat(io.BytesIO(content), simplify_cells=True)
+    except InvalidInputError:
+        raise
+    except Exception as error:  # SciPy's reader fails in many ways.
+        raise InvalidInputError(f"the MATLAB file is truncated or damaged ({error})") from error
+    return {name: value for name, value in variables.items() if not name.startswith("__")}
+
+
+def _unpacked_size(mat: bytes) -> int:
+    """The size of a MATLAB file's variables, counted no further than the limit."""
+    tag = struct.Struct("<II" if mat[_MAT_HEADER - 2 : _MAT_HEADER] == b"IM" else ">II")
+    at, size, most = _MAT_HEADER, 0, settings().max_file_bytes
+    while at + tag.size <= len(mat) and size <= most:
+        element, length = tag.unpack_from(mat, at)
+        body = mat[at + tag.size : (at := at + tag.size + length)]
+        if element == _MAT_COMPRESSED:
+            body = zlib.decompressobj().decompress(body, most - size + 1)
+        size += len(body)
+    return size
