@@ -1,0 +1,150 @@
+"""From the thick ridges of a strength map to curves one pixel wide.
+
+A ridge's normal is the direction in which the smoothed map bends down most. Following Devernay
+("A Non-Maxima Suppression Method for Edge Detection with Sub-Pixel Accuracy", 1995), a pixel is
+compared with its two neighbours on the axis nearer to that normal, and a parabola through the
+three places the crest between pixels.
+"""
+
+import cv2
+import numpy as np
+
+from shapewise_core.arrays import Floats
+from shapewise_core.compute.jit import kernel
+
+SMOOTHING = 1.5
+"""The Gaussian's sigma, in pixels, under which a ridge's direction is measured."""
+
+
+def orientation(strength: Floats) -> Floats:
+    """The direction along the ridge at every pixel of a (height, width) map.
+
+    In radians within [0, pi), from the x axis towards the y axis, which points down.
+    """
+    return _tangents(_smoothed(strength))
+
+
+def suppress_non_maxima(
+    strength: Floats, *, size: tuple[int, int] | None = None, floor: float = 0.0
+) -> Floats:
+    """Keep the crests of a (height, width) map that are above `floor`, and zero the rest.
+
+    With `size` as (width, height), the crests are drawn at that size instead, as lines one pixel
+    wide through their sub-pixel positions.
+    """
+    strength = np.require(strength, np.float32, "CW")
+    smooth = _smoothed(strength)
+    crests = _crests(strength, smooth, np.float32(floor))
+    if size is None or size == strength.shape[::-1]:
+        return crests
+    canvas = np.zeros(size[::-1], np.float32)
+    _draw_crests(strength, smooth, crests, canvas)
+    return canvas
+
+
+def _smoothed(strength: Floats) -> Floats:
+    """Blurred, with a border of one pixel: pixel (y, x) is at (y + 1, x + 1)."""
+    padded = cv2.copyMakeBorder(np.asarray(strength, np.float32), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    side = 2 * int(3 * SMOOTHING) + 1
+    return np.asarray(cv2.GaussianBlur(padded, (side, side), SMOOTHING), np.float32)
+
+
+@kernel(inline=True, fastmath=False)
+def _bends(smooth: Floats, y: int, x: int) -> tuple[np.float32, np.float32]:
+    """The second derivatives along x and along y."""
+    twice = smooth[y + 1, x + 1] + smooth[y + 1, x + 1]
+    return (
+        smooth[y + 1, x] + smooth[y + 1, x + 2] - twice,
+        smooth[y, x + 1] + smooth[y + 2, x + 1] - twice,
+    )
+
+
+@kernel(inline=True, fastmath=False)
+def _ridge_axes(smooth: Floats, y: int, x: int) -> tuple[np.bool_, np.bool_]:
+    """Whether x, and whether y, crosses a ridge. Neither does on a flank, which bends up more."""
+    along_x, along_y = _bends(smooth, y, x)
+    concave = along_x + along_y < 0
+    return concave & (along_x < along_y), concave & (along_x >= along_y)
+
+
+@kernel
+def _tangents(smooth: Floats) -> Floats:
+    angles = np.empty((smooth.shape[0] - 2, smooth.shape[1] - 2), np.float32)
+    for y in range(angles.shape[0]):
+        for x in range(angles.shape[1]):
+            twist = (smooth[y, x] + smooth[y + 2, x + 2] - smooth[y, x + 2] - smooth[y + 2, x]) / 4
+            along_x, along_y = _bends(smooth, y, x)
+            angle = np.arctan2(np.float32(2 * twist), along_x - along_y) / 2
+            folded = np.float32(angle + np.pi if angle < 0 else angle)
+            angles[y, x] = folded if folded < np.pi else 0
+    return angles
+
+
+@kernel
+def _crests(strength: Floats, smooth: Floats, floor: np.float32) -> Floats:
+    """A pixel on the border has no neighbour beyond it, so only ridges that cross it are kept."""
+    height, width = strength.shape
+    crests = np.zeros_like(strength)
+    for y in range(height):
+        row, kept = strength[y], crests[y]
+        for x in range(width - 2):
+            value = row[x + 1]
+            peak = (value > max(row[x], floor)) & (value >= row[x + 2])
+            kept[x + 1] = value if peak & _ridge_axes(smooth, y, x + 1)[0] else 0
+        if 0 < y < height - 1:
+            above, below = strength[y - 1], strength[y + 1]
+            for x in range(width):
+                value = row[x]
+                peak = (value > max(above[x], floor)) & (value >= below[x])
+                kept[x] = value if peak & _ridge_axes(smooth, y, x)[1] else kept[x]
+    return crests
+
+
+@kernel
+def _summit(strength: Floats, smooth: Floats, y: int, x: int) -> tuple[float, float]:
+    """Where the crest through a kept pixel really is, as (y, x), within half a pixel of it."""
+    dy, dx = (0, 1) if _ridge_axes(smooth, y, x)[0] else (1, 0)
+    drop_before = strength[y, x] - strength[y - dy, x - dx]
+    drop_after = strength[y, x] - strength[y + dy, x + dx]
+    shift = (drop_before - drop_after) / (drop_before + drop_after) / 2
+    if not abs(shift) <= 0.5:  # Only infinite strengths get here.
+        shift = 0.0
+    return y + dy * shift, x + dx * shift
+
+
+@kernel
+def _draw_crests(strength: Floats, smooth: Floats, crests: Floats, canvas: Floats) -> None:
+    """Join each crest pixel to those of its eight neighbours that come after it."""
+    height, width = crests.shape
+    scale_y, scale_x = canvas.shape[0] / height, canvas.shape[1] / width
+    for y in range(height):
+        for x in range(width):
+            if crests[y, x] == 0:
+                continue
+            start_y, start_x = _summit(strength, smooth, y, x)
+            for dy, dx in ((0, 0), (0, 1), (1, -1), (1, 0), (1, 1)):
+                if y + dy == height or not 0 <= x + dx < width or crests[y + dy, x + dx] == 0:
+                    continue
+                if dy and dx and (crests[y + dy, x] or crests[y, x + dx]):
+                    continue  # Already joined around the corner.
+                end_y, end_x = _summit(strength, smooth, y + dy, x + dx)
+                _draw_line(
+                    canvas,
+                    (int((start_y + 0.5) * scale_y), int((start_x + 0.5) * scale_x), crests[y, x]),
+                    (
+                        int((end_y + 0.5) * scale_y),
+                        int((end_x + 0.5) * scale_x),
+                        crests[y + dy, x + dx],
+                    ),
+                )
+
+
+@kernel
+def _draw_line(canvas: Floats, start: tuple[int, int, float], end: tuple[int, int, float]) -> None:
+    """Draw between two (y, x, strength) points, keeping whatever is stronger."""
+    steps = max(abs(end[0] - start[0]), abs(end[1] - start[1]), 1)
+    for step in range(steps + 1):
+        along = step / steps
+        y = int(start[0] + along * (end[0] - start[0]) + 0.5)
+        x = int(start[1] + along * (end[1] - start[1]) + 0.5)
+        canvas[y, x] = max(canvas[y, x], start[2] + along * (end[2] - start[2]))
