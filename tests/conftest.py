@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.rig import Rig
+from support.server import Server
+
 # Seeded, and without deadlines: a kernel's first call compiles it.
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -17,3 +20,17 @@ def datasets():
     if not (folder := os.environ.get("SHAPEWISE_DATASETS")):
         pytest.skip("SHAPEWISE_DATASETS is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def rig(tmp_path_factory):
+    """The platform around a stand-in service, for tests that leave it whole."""
+    with Rig(tmp_path_factory.mktemp("rig")) as rig:
+        yield rig
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The whole product."""
+    with Server(tmp_path_factory.mktemp("server")) as server:
+        yield server

@@ -3,12 +3,20 @@
 import os
 from functools import cache
 from pathlib import Path
+from typing import Annotated, Literal
 
 import platformdirs
-from pydantic import Field, PositiveInt
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
-from shapewise_core.errors import TooLargeError
+from shapewise_core.errors import InvalidInputError, TooLargeError
 
 
 def _usable_cores() -> int:
@@ -20,20 +28,53 @@ class Settings(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix="SHAPEWISE_", env_ignore_empty=True)
 
-    threads: PositiveInt = Field(default_factory=_usable_cores)
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=1, le=65535)
+    grpc_port: int = Field(default=50051, ge=1, le=65535)
+    api_keys: Annotated[tuple[str, ...], NoDecode] = Field(default=(), repr=False)
+    services: Annotated[tuple[str, ...], NoDecode] = ()
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
     data_dir: Path = platformdirs.user_data_path("shapewise")
     kernel_dir: Path = platformdirs.user_cache_path("shapewise") / "kernels"
+    cache_url: str = ""
+    queue_url: str = ""
+    service_addresses: dict[str, str] = {}
+
+    threads: PositiveInt = Field(default_factory=_usable_cores)
+    concurrency: PositiveInt = Field(default_factory=_usable_cores)
+    training_concurrency: PositiveInt = 1
+    max_waiting: NonNegativeInt = 64
+    max_queued_jobs: PositiveInt = 100_000
+    request_seconds: PositiveFloat = 300
+    cache_bytes: PositiveInt = 512 << 20
+    job_keep_seconds: PositiveFloat = 7 * 24 * 3600
 
     max_file_bytes: PositiveInt = 256 << 20
-    max_pixels: PositiveInt = 120_000_000
+    max_buffered_bytes: PositiveInt = 1 << 30
+    max_upload_bytes: PositiveInt = 16 << 30
+    max_pixels: PositiveInt = 210_000_000
     max_unpacked_bytes: PositiveInt = 32 << 30
     max_archive_files: PositiveInt = 200_000
+
+    @field_validator("api_keys", "services", mode="before")
+    @classmethod
+    def _split_at_commas(cls, words: object) -> object:
+        return words.replace(",", " ").split() if isinstance(words, str) else words
 
 
 @cache
 def settings() -> Settings:
     """The settings of this process, read once."""
-    return Settings()
+    try:
+        return Settings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InvalidInputError(
+            f"SHAPEWISE_{fault['loc'][0]}".upper() + f": {fault['msg']}"
+        ) from None
+    except SettingsError as error:
+        raise InvalidInputError(f"a SHAPEWISE_ setting is not valid JSON: {error}") from None
 
 
 def check_limit(setting: str, amount: int, complaint: str) -> None:

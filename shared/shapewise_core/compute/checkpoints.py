@@ -12,6 +12,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from shapewise_core.media.npz import encode_npz
+
 
 class Keeper(Protocol):
     """Where the checkpoints of one piece of work live. `put` replaces atomically."""
@@ -34,9 +36,7 @@ def load(name: str) -> dict[str, NDArray[Any]] | None:
 def save(name: str, arrays: Mapping[str, Any]) -> None:
     """Keep `arrays` under `name`, in place of what was there."""
     if (keeper := _keeper.get()) is not None:
-        content = io.BytesIO()
-        np.savez(content, allow_pickle=False, **arrays)
-        keeper.put(name, content.getvalue())
+        keeper.put(name, encode_npz(**arrays))
 
 
 @contextmanager

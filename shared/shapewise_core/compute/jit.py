@@ -6,6 +6,7 @@ threading layers either abort under concurrent callers or do not survive a fork.
 
 import hashlib
 import inspect
+import logging
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -36,14 +37,13 @@ def kernel(function: Any = None, /, *, inline: bool = False, fastmath: bool = Tr
     """
 
     def compiled(function: Function) -> Function:
-        dispatcher = numba.njit(
+        dispatcher: Any = numba.njit(
             nogil=True,
             error_model="numpy",
             fastmath=FAST_MATH if fastmath else False,
             forceinline=inline,
         )(function)
-        if not numba.config.DISABLE_JIT:
-            dispatcher._cache = _KernelCache(function)
+        dispatcher._cache = _KernelCache(function)  # type: ignore[no-untyped-call]
         return cast(Function, dispatcher)
 
     return compiled if function is None else compiled(function)
@@ -64,7 +64,7 @@ def _source_digest(module_name: str) -> str:
     return digest.hexdigest()[:16]
 
 
-class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
+class _Locator(caching.UserWideCacheLocator):
     """Files machine code by the source it came from, outside the installation.
 
     ``cache=True`` would look only at the date of the kernel's own file, and so keep running the
@@ -72,7 +72,7 @@ class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
     """
 
     def __init__(self, py_func: Callable[..., Any], py_file: str) -> None:
-        super().__init__(py_func, py_file)
+        super().__init__(py_func, py_file)  # type: ignore[no-untyped-call]
         self._digest = _source_digest(py_func.__module__)
         self._cache_path = str(settings().kernel_dir / f"{py_func.__module__}-{self._digest}")
 
@@ -80,6 +80,12 @@ class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
         return self._digest
 
 
-class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
-    class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]  # noqa: N801
-        _locator_classes = (_Locator,)
+class _KernelCache(caching.FunctionCache):
+    class _impl_class(caching.CompileResultCacheImpl):  # noqa: N801
+        _locator_classes = [_Locator]  # noqa: RUF012
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)  # type: ignore[no-untyped-call]
+        if compiled is None:
+            logging.getLogger(__name__).info("compiling %s, once", self._py_func.__name__)
+        return compiled

@@ -9,6 +9,8 @@ from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from shapewise_core.compute import progress
 from shapewise_core.settings import settings
 
@@ -66,6 +68,15 @@ def map(
         if failure is not None:
             raise failure
     return [results[index] for index in range(total)]
+
+
+def confine_libraries() -> None:
+    """Hold BLAS and OpenCV to their caller's thread, so that the pool is the whole budget.
+
+    This changes the process, so hosts call it and libraries do not.
+    """
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
+    threadpool_limits(1, user_api="blas")  # For a BLAS that is already loaded.
 
 
 @cache

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import IO, Self
 
@@ -40,7 +41,7 @@ class Archive(Mapping[str, bytes]):
         for member in members:
             path = unicodedata.normalize("NFC", member.name).replace("\\", "/")
             parts = [part for part in path.split("/") if part not in ("", ".", "..")]
-            if not parts or any(part[0] == "." or part.lower() in _LITTER for part in parts):
+            if not parts or any(map(_is_litter, parts)):
                 continue
             if self._members.setdefault(name := "/".join(parts), member) is not member:
                 raise InvalidInputError(f"two files are named {name}; rename one")
@@ -76,12 +77,7 @@ class Archive(Mapping[str, bytes]):
     @classmethod
     def from_folder(cls, folder: Path) -> Self:
         """Everything below a local folder."""
-        paths = (
-            Path(parent, name)
-            for parent, _, names in os.walk(folder, followlinks=True)
-            for name in names
-        )
-        return cls.from_paths({path.relative_to(folder).as_posix(): path for path in paths})
+        return cls.from_paths(files_below(folder))
 
     @property
     def unpacked_size(self) -> int:
@@ -101,6 +97,20 @@ class Archive(Mapping[str, bytes]):
 
     def __len__(self) -> int:
         return len(self._members)
+
+
+def files_below(folder: Path) -> dict[str, Path]:
+    """The files in a local folder and its subfolders, by relative name, without the litter."""
+    found = {}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = filterfalse(_is_litter, folders)
+        for path in (Path(parent, name) for name in filterfalse(_is_litter, names)):
+            found[path.relative_to(folder).as_posix()] = path
+    return found
+
+
+def _is_litter(name: str) -> bool:
+    return name.startswith(".") or name.lower() in _LITTER
 
 
 def _entry_name(entry: zipfile.ZipInfo) -> str:

@@ -49,6 +49,10 @@ class Photo:
     size: tuple[int, int]
     """Width and height of the upright input at its full size."""
 
+    @property
+    def reduced(self) -> bool:
+        return self.pixels.shape[1::-1] != self.size
+
 
 def read_image(content: bytes, *, max_side: int | None = None) -> Photo:
     """Decode a picture as a viewer would show it, with transparency over white.
@@ -69,7 +73,7 @@ def read_image(content: bytes, *, max_side: int | None = None) -> Photo:
             image = image.resize(reduced, Image.Resampling.HAMMING, extent, reducing_gap=2.0)
         pixels = np.asarray(_turned(_srgb(image, profile), orientation))
     size = (height, width) if orientation in _ON_ITS_SIDE else (width, height)
-    return Photo(np.require(pixels, requirements="CW"), size)
+    return Photo(np.require(pixels, requirements=["C", "W"]), size)
 
 
 def read_map(content: bytes) -> Floats:

@@ -63,7 +63,9 @@ def test_sixteen_bits_are_scaled(format):
     np.testing.assert_allclose(read_map(content), grey / 255, atol=1e-6)
 
 
-@pytest.mark.parametrize("stored", [np.array([[0, 819, 4095]], np.uint16), np.float32([[0, 0.2, 1]])])
+@pytest.mark.parametrize(
+    "stored", [np.array([[0, 819, 4095]], np.uint16), np.float32([[0, 0.2, 1]])]
+)
 def test_twelve_bit_and_float_data_keep_their_tones(stored):
     assert read_image(saved(stored, "TIFF")).pixels[0, :, 0].tolist() == [0, 51, 255]
 

@@ -1,0 +1,5 @@
+"""``python -m shapewise``."""
+
+from shapewise.cli.main import main
+
+main()

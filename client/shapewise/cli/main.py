@@ -1,0 +1,42 @@
+"""The entry point."""
+
+import argparse
+import logging
+import os
+import sys
+
+from shapewise.cli import operations, servers
+from shapewise_core.errors import ShapewiseError
+
+_SETTINGS = ("host", "port", "grpc_port", "services", "data_dir")
+
+
+def parser() -> argparse.ArgumentParser:
+    """The whole command line. Each command sets ``run``."""
+    top = argparse.ArgumentParser(
+        prog="shapewise", description="Geometry from images, meshes and video, on plain CPUs."
+    )
+    commands = top.add_subparsers(metavar="COMMAND", required=True)
+    servers.add_commands(commands)
+    operations.add_commands(commands)
+    return top
+
+
+def main() -> None:
+    """Run a command. Exits with 1 after an error, 2 after bad usage and 130 after Ctrl-C."""
+    arguments = parser().parse_args()
+    for name in _SETTINGS:  # Through the environment, so that child processes have them too.
+        if (value := getattr(arguments, f"setting_{name}", None)) is not None:
+            os.environ[f"SHAPEWISE_{name.upper()}"] = str(value)
+    logging.basicConfig(format="shapewise: %(message)s")
+    logging.getLogger("shapewise_core").setLevel(logging.INFO)
+    try:
+        arguments.run(arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os._exit(1)
+    except ShapewiseError as error:
+        sys.exit(f"shapewise: {error}")
+    except OSError as error:
+        sys.exit(f"shapewise: {error.filename or 'error'}: {error.strerror or error}")

@@ -1,0 +1,1 @@
+"""Starting and supervising all parts on one machine."""

@@ -1,0 +1,135 @@
+"""The one place where models, uploads and job files are kept."""
+
+import errno
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Self
+
+from shapewise_core.errors import StorageFullError
+from shapewise_core.settings import settings
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_UNFINISHED = "unfinished"
+
+
+class Store:
+    """Files under ``/``-separated keys. A file appears whole and on disk, or not at all.
+
+    Reading a key that is not there raises `FileNotFoundError`.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self._root = root.absolute()
+
+    @classmethod
+    def configured(cls) -> Self:
+        """The store that the settings name."""
+        return cls(settings().data_dir / "store")
+
+    def open(self, key: str) -> IO[bytes]:
+        return self._path(key).open("rb")
+
+    def read(self, key: str) -> bytes:
+        return self._path(key).read_bytes()
+
+    def names(self, prefix: str) -> list[str]:
+        """The names directly below `prefix`, in no order."""
+        try:
+            return os.listdir(self._path(prefix))  # noqa: PTH208
+        except FileNotFoundError:
+            return []
+
+    def modified(self, key: str) -> float:
+        """When the file, or the list of names below the key, last changed."""
+        return self._path(key).stat().st_mtime
+
+    def write(self, key: str, content: bytes, *, replace: bool = True) -> None:
+        """Without `replace`, of several writers one wins and the rest get `FileExistsError`."""
+        with self.writing(key, replace=replace) as file:
+            file.write(content)
+
+    @contextmanager
+    def writing(self, key: str, *, replace: bool = True) -> Iterator[IO[bytes]]:
+        """A file to fill, which takes its place under `key` if the block ends without error."""
+        with _room_needed():
+            folder = self._path(_UNFINISHED)
+            _make_folder(folder)
+            handle, name = tempfile.mkstemp(dir=folder)
+            try:
+                with os.fdopen(handle, "wb") as file:
+                    yield file
+                    file.flush()
+                    os.fsync(handle)
+                self._place(Path(name), key, replace=replace)
+            finally:
+                Path(name).unlink(missing_ok=True)
+
+    def copy(self, source: str, key: str) -> None:
+        """Give a file a second key, at no cost in time or room."""
+        with _room_needed(), suppress(FileExistsError):
+            self._place(self._path(source), key, replace=False)
+
+    def delete(self, key: str) -> None:
+        """Remove a file, or everything below a key. What is already gone is no error."""
+        if (path := self._path(key)).is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)
+
+    def older_than(self, prefix: str, seconds: float) -> Iterator[str]:
+        """The names below `prefix` that have not changed for so long."""
+        for name in self.names(prefix):
+            with suppress(FileNotFoundError):
+                if self.modified(f"{prefix}/{name}") < time.time() - seconds:
+                    yield name
+
+    def drop_unfinished(self, *, idle_seconds: float) -> None:
+        """Remove what killed writers left behind."""
+        for name in self.older_than(_UNFINISHED, idle_seconds):
+            self.delete(f"{_UNFINISHED}/{name}")
+
+    def _path(self, key: str) -> Path:
+        if {"", ".", ".."} & set(key.split("/")):
+            raise ValueError(f"{key!r} is not a key")
+        return self._root / key
+
+    def _place(self, source: Path, key: str, *, replace: bool) -> None:
+        target = self._path(key)
+        _make_folder(target.parent)
+        if replace:
+            source.replace(target)
+        else:
+            target.hardlink_to(source)
+        _flush_folder(target.parent)
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _flush_folder(folder.parent)
+
+
+def _flush_folder(folder: Path) -> None:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)
+
+
+@contextmanager
+def _room_needed() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        raise StorageFullError(
+            f"the store's disk is full ({error.strerror}); free some space and try again"
+        ) from error

@@ -1,0 +1,1 @@
+"""What tests of the running platform share."""
