@@ -1,0 +1,179 @@
+"""The BSDS benchmark on a data set, for a detector or for maps made elsewhere."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from shapewise_boundary.detection import WORKING_SIDE, Detector, detect
+from shapewise_core.arrays import Floats, Longs
+from shapewise_core.compute import parallel, progress
+from shapewise_core.errors import InvalidInputError, naming
+from shapewise_core.media.archives import Archive
+from shapewise_core.media.curve_datasets import (
+    CheckedLabel,
+    CurveDataset,
+    CurveExample,
+    check_labels,
+)
+from shapewise_core.media.curve_labels import LabelKind
+from shapewise_core.media.images import IMAGE_SUFFIXES, read_map
+from shapewise_core.media.labelled_files import LabelledFile, Layout, find_layout, unused_note
+from shapewise_core.vision.curve_benchmark import (
+    THRESHOLDS,
+    TOLERANCE,
+    CurveScores,
+    check_protocol,
+    count_matches,
+    summarise,
+)
+from shapewise_core.vision.thinning import suppress_non_maxima
+
+_PAPER = 0.75  # A map whose median is brighter has dark lines on white.
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores, and what they were measured on."""
+
+    scores: CurveScores
+    split: str
+    notes: tuple[str, ...]
+    """Files that were not used, and maps that were inverted."""
+
+
+def evaluate_detector(
+    dataset: Archive,
+    detector: Detector,
+    *,
+    split: str = "",
+    labels: LabelKind = "auto",
+    thresholds: int = THRESHOLDS,
+    tolerance: float = TOLERANCE,
+    max_side: int = WORKING_SIDE,
+) -> Evaluation:
+    """Run a detector on a data set's images and score it against their labels.
+
+    `split` is ``train``, ``val``, ``test`` or ``all``; by default the first of ``test``, ``val``
+    and ``all`` that there is. `labels` says whether label pictures hold ``lines`` or ``regions``.
+    `tolerance` is the matching distance, as a fraction of an image's diagonal. Photos and
+    labels are reduced to `max_side`.
+    """
+    check_protocol(thresholds, tolerance)
+    layout = find_layout(dataset)
+    split, entries = _choose_split(layout, split)
+    with progress.portion(0, 0.2):
+        checked = check_labels(dataset, entries, kind=labels, max_side=max_side)
+    with progress.portion(0.2, 1):
+        examples = CurveDataset(dataset, checked)
+        scores = score(detector, examples, thresholds=thresholds, tolerance=tolerance)
+    return Evaluation(scores, split, layout.notes)
+
+
+def score(
+    detector: Detector,
+    examples: Sequence[CurveExample],
+    *,
+    thresholds: int = THRESHOLDS,
+    tolerance: float = TOLERANCE,
+) -> CurveScores:
+    """Score what `detect` gives for each example."""
+
+    def count(index: int) -> tuple[str, Longs]:
+        example = examples[index]
+        with naming(example.name):
+            strength = detect(example.pixels, detector).strength
+            counts = count_matches(
+                strength, example.curves, thresholds=thresholds, tolerance=tolerance
+            )
+        return example.name, counts
+
+    return summarise(dict(parallel.map(count, range(len(examples)), stage="scoring")))
+
+
+def evaluate_maps(
+    dataset: Archive,
+    maps: Archive,
+    *,
+    thin: bool = False,
+    split: str = "",
+    labels: LabelKind = "auto",
+    thresholds: int = THRESHOLDS,
+    tolerance: float = TOLERANCE,
+) -> Evaluation:
+    """Score grey pictures, named and sized as the labels, in which white is a sure boundary.
+
+    The data set needs no images, and may be a bare folder of labels. As in the official benchmark
+    the maps are scored as they are; `thin` first suppresses their non-maxima, which a network's
+    raw output needs. The other options are those of `evaluate_detector`.
+    """
+    check_protocol(thresholds, tolerance)
+    layout = find_layout(dataset, labels_alone=True)
+    split, entries = _choose_split(layout, split)
+    names = _find_maps(maps, entries)
+    with progress.portion(0, 0.2):
+        checked = check_labels(dataset, entries, kind=labels, with_images=False)
+    inverted = []
+
+    def read(name: str) -> Floats:
+        strength = np.nan_to_num(read_map(maps[name]), copy=False)
+        if np.median(strength[::4, ::4]) > _PAPER:
+            inverted.append(name)
+            strength = 1 - strength
+        return suppress_non_maxima(strength) if thin else strength
+
+    def count(label: CheckedLabel) -> Longs | str:
+        name = names[label.entry.name]
+        try:
+            with naming(name):
+                return count_matches(
+                    read(name), label.curves(), thresholds=thresholds, tolerance=tolerance
+                )
+        except InvalidInputError as error:
+            return str(error)
+
+    with progress.portion(0.2, 1):
+        outcomes = dict(zip(names, parallel.map(count, checked, stage="scoring"), strict=True))
+    if faults := [fault for fault in outcomes.values() if isinstance(fault, str)]:
+        raise InvalidInputError.listing("some maps cannot be scored", faults)
+    counts = {name: outcome for name, outcome in outcomes.items() if not isinstance(outcome, str)}
+    if not any(image[:, 3].any() for image in counts.values()):
+        raise InvalidInputError("every map is all but black; scale them so that white is certain")
+    notes = layout.notes + unused_note(sorted(set(maps) - set(names.values())))
+    if inverted:
+        notes += (f"Dark lines on white, and so inverted: {len(inverted)} of the maps.",)
+    return Evaluation(summarise(counts), split, notes)
+
+
+def _choose_split(layout: Layout, split: str) -> tuple[str, list[LabelledFile]]:
+    present = [name for name in ("test", "val", "all", "train") if layout.of(name)]
+    if split and split not in present:
+        raise InvalidInputError(f"the data set has no split {split!r}, only {', '.join(present)}")
+    return split or present[0], layout.of(split or present[0])
+
+
+def _find_maps(maps: Archive, entries: Sequence[LabelledFile]) -> dict[str, str]:
+    """Each entry's map: the file with its stem or, of several, with its folders too."""
+    by_stem = defaultdict(list)
+    for path in map(PurePosixPath, maps):
+        if path.suffix.lower() in IMAGE_SUFFIXES:
+            by_stem[path.stem.casefold()].append(path)
+    names, faults = {}, []
+    for entry in entries:
+        own = PurePosixPath((*entry.labels, *entry.images)[0])
+        shared = {
+            str(path): len(set(path.parent.parts) & set(own.parent.parts))
+            for path in by_stem[own.stem.casefold()]
+        }
+        match [name for name in shared if shared[name] == max(shared.values())]:
+            case [name]:
+                names[entry.name] = name
+            case []:
+                faults.append(f"{own}: no map has its name")
+            case several:
+                faults.append(f"{own}: {' and '.join(several)} both have its name; keep one")
+    if faults:
+        raise InvalidInputError.listing("the maps do not fit the labels", faults)
+    return names
