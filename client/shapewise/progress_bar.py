@@ -19,7 +19,7 @@ def progress_bar(*, shown: bool = True) -> Iterator[None]:
     def bar() -> Any:
         from tqdm.auto import tqdm
 
-        pause = 0.1 if sys.stderr.isatty() else 5  # A log file keeps every redraw.
+        pause = 0.1 if sys.stderr.isatty() else 1  # A log file keeps every redraw.
         options = {"delay": 0.5, "mininterval": pause, "miniters": 0, "smoothing": 0}
         return bars.enter_context(tqdm(total=1.0, bar_format=_LAYOUT, leave=False, **options))
 

@@ -43,11 +43,11 @@ class Result:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """The arrays of an answer asked for with ``accept="npz"``."""
-        import numpy as np
+        from shapewise_core.media.npz import decode_npz
 
         if self.media_type != media_types.NPZ:
             raise InvalidInputError('call the operation with accept="npz" to get arrays')
-        return dict(np.load(io.BytesIO(self.message.content)))
+        return decode_npz(self.message.content)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what ``accept`` asked for, or else the JSON."""

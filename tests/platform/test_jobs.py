@@ -89,6 +89,13 @@ def test_training_does_not_starve_short_jobs(rig):
     assert rig.http.get("/v1/boundary/models/slow").status_code == 404
 
 
+def test_idle_workers_share_a_jobs_items_and_their_death_costs_it_nothing(rig):
+    job = rig.ended(rig.submit(name="helped", spread=True))
+    assert (job["state"], job["crashes"]) == ("succeeded", 0)
+    assert len(set(rig.pids("helped", "item"))) > 1
+    assert rig.ended(rig.submit())["state"] == "succeeded"
+
+
 def test_an_idempotency_key_gives_one_job(rig):
     key = {"Idempotency-Key": "a b/c"}
     with ThreadPoolExecutor(4) as pool:

@@ -13,7 +13,7 @@ import time
 import numpy as np
 
 from shapewise_api.v1 import boundary_pb2 as pb
-from shapewise_core.compute import checkpoints, progress
+from shapewise_core.compute import checkpoints, progress, tasks
 from shapewise_core.contract.media_types import NPZ, PNG
 from shapewise_core.errors import CancelledError, InvalidInputError
 from shapewise_core.learning.model_file import Card, ModelFile
@@ -27,6 +27,21 @@ def trace(script, event):
         file.write(json.dumps([script.get("name"), event, os.getpid()]) + "\n")
 
 
+@tasks.task
+def add(shared, item):
+    trace({"name": str(shared["name"])}, "item")
+    if item["number"] == shared["fatal_for_others"] and os.getpid() != shared["owner"]:
+        os.kill(os.getpid(), signal.SIGKILL)
+    time.sleep(0.1)
+    return {"sum": shared["offset"] + item["number"]}
+
+
+def spread(script):
+    shared = {"name": script["name"], "offset": 100, "owner": os.getpid(), "fatal_for_others": 38}
+    sums = tasks.spread(add, shared, [{"number": number} for number in range(40)], stage="adding")
+    assert [result["sum"] for result in sums] == list(range(100, 140))
+
+
 def perform(content):
     try:
         script = json.loads(content)
@@ -38,6 +53,8 @@ def perform(content):
     if script.get("bug"):
         raise KeyError("a secret")
     ctypes.PyDLL(None).sleep(script.get("hold_gil", 0))
+    if script.get("spread"):
+        spread(script)
     steps = round(script.get("seconds", 0) * 20)
     resumed = int((checkpoints.load("step") or {"step": 0})["step"])
     if resumed:

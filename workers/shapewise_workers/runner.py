@@ -8,7 +8,7 @@ from celery import Celery
 from structlog.contextvars import bound_contextvars
 
 from shapewise_api.v1.jobs_pb2 import Problem
-from shapewise_core.compute import checkpoints, progress
+from shapewise_core.compute import checkpoints, progress, tasks
 from shapewise_core.contract.media_types import PROTOBUF, ZIP
 from shapewise_core.contract.operations import AnyMessage, Operation
 from shapewise_core.contract.problems import problem
@@ -25,6 +25,7 @@ from shapewise_core.runtime.logs import log, presentable
 from shapewise_core.runtime.service import Surroundings
 from shapewise_core.runtime.store import Store
 from shapewise_workers.attempt import Attempt, patiently
+from shapewise_workers.sharing import Sharing, run_offer
 
 _MOST_WOKEN = 32  # For a larger fleet, each worker's warden wakes its own.
 
@@ -56,14 +57,16 @@ class Runner:
         error: ShapewiseError | None = None
         try:
             with progress.watching(attempt.hear, cancelled=attempt.cancelled):
-                if record.parent:
+                if record.task:
+                    run_offer(record, self._store)
+                elif record.parent:
                     self._run_item(record, files)
                 elif not record.batch:
                     self._run_whole(attempt, files)
                 elif record.items:
                     self._pack(record, files)
                 else:
-                    self._spread(record, files)
+                    self._list_items(record, files)
         except Exception as failure:
             error = presentable(failure)
         now = attempt.finish(error)
@@ -76,16 +79,17 @@ class Runner:
         record = attempt.record
         operation, request = unpack(files.submission())
         surroundings = Surroundings(self._store, files.uploads.archive, record.id, attempt.commit)
-        with checkpoints.kept_by(files):
+        sharing = Sharing(record, self._app, self._ledger, self._store)
+        with checkpoints.kept_by(files), tasks.spread_by(sharing):
             answer = execute(operation, request, surroundings)
         self._store.write(files.result_key(record, PROTOBUF), answer.response.SerializeToString())
         for media_type, render in answer.renderings.items():
             progress.check()
             self._store.write(files.result_key(record, media_type), render())
 
-    def _spread(self, record: JobRecord, files: JobFiles) -> None:
+    def _list_items(self, record: JobRecord, files: JobFiles) -> None:
         _, _, archive = self._batch(record.id, files)
-        patiently(lambda: self._ledger.spread(record, list(archive)))
+        patiently(lambda: self._ledger.add_items(record, list(archive)))
         wake(self._app, record.queue, processes=min(len(archive) - 1, _MOST_WOKEN))
 
     def _run_item(self, record: JobRecord, files: JobFiles) -> None:

@@ -3,16 +3,14 @@
 Outside a job nothing is kept: `load` finds nothing and `save` does nothing.
 """
 
-import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
 
-import numpy as np
 from numpy.typing import NDArray
 
-from shapewise_core.media.npz import encode_npz
+from shapewise_core.media.npz import decode_npz, encode_npz
 
 
 class Keeper(Protocol):
@@ -30,7 +28,7 @@ def load(name: str) -> dict[str, NDArray[Any]] | None:
     keeper = _keeper.get()
     if keeper is None or (content := keeper.get(name)) is None:
         return None
-    return dict(np.load(io.BytesIO(content)))
+    return decode_npz(content)
 
 
 def save(name: str, arrays: Mapping[str, Any]) -> None:

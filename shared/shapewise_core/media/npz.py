@@ -1,12 +1,27 @@
 """Arrays as a file that ``numpy.load`` opens."""
 
 import io
+import zipfile
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+
+_LARGE_BYTES = 8 << 20
 
 
 def encode_npz(**arrays: Any) -> bytes:
-    """Uncompressed: deflating floats takes longer than sending them."""
-    np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
+    """Only large arrays that are mostly zero are deflated: others are sooner sent as they are."""
+    with zipfile.ZipFile(file := io.BytesIO(), "w", compresslevel=1) as archive:
+        for name, values in arrays.items():
+            array = np.asarray(values)
+            sparse = array.nbytes > _LARGE_BYTES and (array.flat[::101] == 0).mean() > 0.75
+            archive.compression = zipfile.ZIP_DEFLATED if sparse else zipfile.ZIP_STORED
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
     return file.getvalue()
+
+
+def decode_npz(content: bytes) -> dict[str, NDArray[Any]]:
+    """The arrays of a file that `encode_npz` wrote."""
+    return dict(np.load(io.BytesIO(content)))

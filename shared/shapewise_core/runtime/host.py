@@ -110,7 +110,7 @@ class Host:
             context.set_trailing_metadata((signature,))
             context.abort(grpc.StatusCode[error.grpc_status], grpc_detail(error))
         context.set_trailing_metadata((signature, (wire.COMPUTE_MS, f"{milliseconds:.2f}")))
-        return response.SerializeToString()
+        return bytes(response.SerializeToString())
 
 
 def serve(services: Sequence[str], address: str) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 from shapewise_api.v1 import models_pb2 as pb
 from shapewise_core.contract.media_types import PNG, ZIP
 from shapewise_core.errors import NotFoundError, naming
-from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.runtime.service import Answer, Call, Handler, model_message
 
 
@@ -39,7 +38,7 @@ def _export(request: pb.ExportModelRequest, call: Call[Any]) -> Answer:
 
 def _import(request: pb.ImportModelRequest, call: Call[Any]) -> Answer:
     with naming("file"):
-        file = ModelFile.from_bytes(request.file)
+        file = call.service.read_model(request.file)
         call.service.load_model(file)
     return Answer(call.publish(request.name, file))
 

@@ -38,12 +38,21 @@ class Answer:
 
 
 class Service(Generic[Model]):
-    """A service's handlers. `load_model` turns a model file into what they run, or refuses it."""
+    """A service's handlers.
+
+    `load_model` turns a model file into what they run, or refuses it. `read_model` reads what
+    users import, for a service that also takes other programs' formats.
+    """
 
     def __init__(
-        self, name: str, *, load_model: Callable[[ModelFile], Model] | None = None
+        self,
+        name: str,
+        *,
+        load_model: Callable[[ModelFile], Model] | None = None,
+        read_model: Callable[[bytes], ModelFile] = ModelFile.from_bytes,
     ) -> None:
         self.name = name
+        self.read_model = read_model
         self.handlers: dict[str, Handler] = {}
         self.warm_ups: list[Callable[[Call[Model]], None]] = []
         self._load_model = load_model

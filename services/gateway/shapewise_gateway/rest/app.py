@@ -18,7 +18,12 @@ from shapewise_gateway.rest.guard import Guard, problem_response
 
 def create_app(dispatcher: Dispatcher) -> FastAPI:
     """A route for each operation that declares one, with probes, metrics and documentation."""
-    app = FastAPI(title="Shapewise", redoc_url=None, redirect_slashes=False)
+    app = FastAPI(
+        title="Shapewise",
+        redoc_url=None,
+        redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # The guard records these.
+    )
     app.openapi = cache(openapi.document)  # type: ignore[method-assign]
     app.add_middleware(Guard)
     for operation in catalogue().values():

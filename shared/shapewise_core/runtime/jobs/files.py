@@ -38,6 +38,10 @@ class JobFiles:
             return f"{self._work}/output-{record.id}-{record.attempt}"
         return f"{self._folder}/result-{record.attempt}{SUFFIXES[media_type]}"
 
+    def spread_folder(self, name: str) -> str:
+        """Where a `tasks.spread` keeps what it offers to other workers."""
+        return f"{self._work}/spread-{name}"
+
     def get(self, name: str) -> bytes | None:
         with suppress(FileNotFoundError):
             return self._store.read(self._checkpoint_key(name))

@@ -31,6 +31,7 @@ _ENDED = "shapewise:ended"  # Sorted set of ids, by the time they ended.
 _HELD = "shapewise:held"  # Hash from process to job.
 
 _BEHIND_SINGLE_JOBS = 1e10  # Seconds added to an item's turn, so that a batch delays nobody.
+_OFFER_SECONDS = 24 * 3600  # In case the job that made it dies without withdrawing it.
 _AT_ONCE = 1000
 
 Change = Callable[[JobRecord], object]
@@ -132,7 +133,11 @@ class Ledger:
                 ids = [held] if held else self._redis.zrange(_QUEUE + queue, 0, 0)
             if not ids:
                 return None
-            if (record := self.update(ids[0], take)) and record.holder == holder:
+            if (record := self.update(ids[0], take)) is None:  # An offer that was withdrawn.
+                with _reaching():
+                    self._redis.hdel(_HELD, str(holder))
+                    self._redis.zrem(_QUEUE + queue, ids[0])
+            elif record.holder == holder:
                 return record
 
     def update(self, job_id: str, change: Change) -> JobRecord | None:
@@ -145,7 +150,7 @@ class Ledger:
             if record == before:
                 return record
             parent = None
-            if record.parent and record.ended and not before.ended:
+            if record.parent and not record.task and record.ended and not before.ended:
                 pipe.watch(_RECORD + record.parent)
                 parent = _parsed(pipe.get(_RECORD + record.parent))
             pipe.multi()
@@ -168,7 +173,7 @@ class Ledger:
 
         return self.update(claimed.id, if_still_held)
 
-    def spread(self, claimed: JobRecord, files: Sequence[str]) -> None:
+    def add_items(self, claimed: JobRecord, files: Sequence[str]) -> None:
         """Queue an item for each file of a batch, and let go of the batch until they end."""
 
         def transaction(pipe: Any) -> None:
@@ -257,7 +262,8 @@ def _parsed(text: str | None) -> JobRecord | None:
 
 
 def _write(pipe: Any, record: JobRecord) -> None:
-    pipe.set(_RECORD + record.id, record.model_dump_json(exclude_none=True))
+    lifetime = _OFFER_SECONDS if record.task else None
+    pipe.set(_RECORD + record.id, record.model_dump_json(exclude_none=True), ex=lifetime)
     if record.claimable:
         turn = record.created + (_BEHIND_SINGLE_JOBS if record.parent else 0)
         pipe.zadd(_QUEUE + record.queue, {record.id: turn})

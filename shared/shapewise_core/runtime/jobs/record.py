@@ -64,6 +64,9 @@ class JobRecord(BaseModel):
     items_ended: int = 0
     parent: str = ""
     file: str = ""
+    """Of an item: its name in the zip. Of an offer: the spread that it belongs to."""
+    task: str = ""
+    """Set on an offer: one item of a running job's `tasks.spread`, for any idle worker."""
 
     @property
     def ended(self) -> bool:
@@ -89,6 +92,10 @@ class JobRecord(BaseModel):
             parent=self.id,
             file=file,
         )
+
+    def offer(self, task: str, spread: str, index: int) -> Self:
+        update = {"id": f"{self.id}.{spread}-{index}", "task": task}
+        return self.item(index, spread).model_copy(update=update)
 
     def claim(self, holder: Holder) -> None:
         self.state, self.holder = "running", holder
