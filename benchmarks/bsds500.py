@@ -34,11 +34,11 @@ def examples(split: str, count: int | None = None) -> list[CurveExample]:
     ]
 
 
-def write_download(target: Path, counts: dict[str, int | None]) -> None:
-    """Write a zip laid out as Berkeley's own, with so many images (None: all) of each split."""
+def write_download(target: Path, splits: dict[str, list[Path]]) -> None:
+    """Write a zip laid out as Berkeley's own, with these `photos` in each split."""
     with zipfile.ZipFile(target, "w") as archive:
-        for split, count in counts.items():
-            for path in photos(split)[:count]:
+        for split, paths in splits.items():
+            for path in paths:
                 cells = np.empty((1, len(truth := _truth(path))), object)
                 cells[0] = [
                     {"Segmentation": one[..., 0].astype(np.uint16), "Boundaries": one[..., 1] > 0}

@@ -70,7 +70,7 @@ def train(
     options |= {"spectral": spectral} if method == "boost" else {"steps": steps or "auto"}
     notes = layout.notes
     if tests := layout.of("test"):
-        notes += (f"The {len(tests)} images of the test split were not read.",)
+        notes += (f"The test split was not read ({len(tests)} of {len(layout.entries)} images).",)
     card = model.card.model_copy(
         update={
             "data": f"{len(training)} training and {len(validation)} validation images",

@@ -88,7 +88,9 @@ def fit_fourier(
     """
     halves = np.ascontiguousarray(samples, np.float16)
     some = halves[random.integers(len(halves), size=_SCALING_SAMPLES)].astype(np.float32)
-    mean, scale = some.mean(axis=0), 1 / (some.std(axis=0) + np.float32(1e-3))
+    mean = some.mean(axis=0, dtype=np.float64).astype(np.float32)
+    spread = np.sqrt(np.mean(np.square(some - mean), axis=0))
+    scale = spread / (spread**2 + np.float32(1e-6))  # An input that never varied is ignored.
 
     def gaussian(rows: int, columns: int, gain: float) -> Floats:
         return random.standard_normal((rows, columns), np.float32) * np.float32(gain / columns**0.5)

@@ -24,6 +24,10 @@ def test_learns_the_chances_of_a_curved_rule(classifier):
     assert np.mean((found - chances) ** 2) < 0.25 * chances.var()
 
 
+def test_an_input_that_was_constant_in_training_has_no_say(classifier):
+    assert not classifier.projection[:, 2].any()
+
+
 def test_scores_are_weighted_cosines(classifier):
     projected = classifier.project(inputs(2)[0].T)
     turns = classifier.frequencies.astype(float) @ projected + classifier.phases[:, None]

@@ -1,27 +1,18 @@
 import io
-import zipfile
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from shapewise_core.errors import InvalidInputError
-from shapewise_core.media.archives import Archive
 from shapewise_core.media.curve_datasets import CurveDataset, check_labels
-from shapewise_core.media.images import encode_png
 from shapewise_core.media.labelled_files import find_layout
+from support.shapes import zipped
 
 PHOTO = np.zeros((120, 160, 3), np.uint8)
 PHOTO[:, 100:] = 200
 LINE = np.zeros((120, 160), np.uint8)
 LINE[:, 99] = 255
-
-
-def zipped(files):
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
-        for name, file in files.items():
-            archive.writestr(name, file if isinstance(file, bytes) else encode_png(file))
-    return Archive.from_zip(content)
 
 
 def read(files, **options):

@@ -45,6 +45,8 @@ _CLASSIFIER_SAMPLES = 2_400_000  # At most: 1.2 GB, and as much again while they
 _BUSY_VIEW = 16_000  # Points. Plainer views give fewer samples, in proportion.
 _SAMPLES_PER_STEP = 100
 _FEWEST_STEPS = 1500
+_DECAY_TIMES_IMAGES = 50  # Samples of one image are alike: images, not samples, allow freedom.
+_LEAST_DECAY, _MOST_DECAY = 0.15, 6.0
 
 
 def train(examples: Examples, *, spectral: bool = False, seed: int = 0) -> ModelFile:
@@ -157,8 +159,9 @@ def train_classifier(
     with progress.portion(0, 0.7):
         samples, labels = classifier_samples(examples, model, random, stacked=stacked)
     steps = max(_FEWEST_STEPS, len(samples) // _SAMPLES_PER_STEP)
+    decay = min(max(_DECAY_TIMES_IMAGES / len(examples), _LEAST_DECAY), _MOST_DECAY)
     with progress.portion(0.7, 1):
-        fitted = fit_fourier(samples, labels, random, steps=steps)
+        fitted = fit_fourier(samples, labels, random, steps=steps, decay=decay)
     return _named("stacked" if stacked else "classifier", fitted)
 
 
