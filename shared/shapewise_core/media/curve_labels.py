@@ -32,9 +32,10 @@ _MOST_LAYERS = 64
 _FAINT, _FIRM = 0.1, 0.45  # Of the strongest ink.
 _CONSENSUS_LAYERS = 4
 
-_ALWAYS_A_LINE = 3.0  # Pixels across.
-_NEVER_A_LINE = 0.03  # Across, as a fraction of the diagonal.
-_LINE_ELONGATION = 6.0  # Length over thickness.
+_ALWAYS_A_LINE = 3.5  # Pixels across.
+_WIDEST_LINE, _WIDEST_EVEN_LINE = 0.025, 0.05  # Across, as fractions of the diagonal.
+_EVEN = 1.5  # A brush's greatest thickness over its mean.
+_LINE_ELONGATION = 14.0  # Length over thickness.
 _CLEAR_MAJORITY = 0.75
 
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -122,13 +123,17 @@ def _flat(values: NDArray[Any]) -> Bools:
 
 def _lines_or_regions(drawn: Bools) -> LabelKind:
     """Lines are thin, or long for their thickness. Each connected piece votes with its area."""
-    count, pieces = cv2.connectedComponents(drawn.view(np.uint8))
+    _, pieces = cv2.connectedComponents(drawn.view(np.uint8))
     depth = cv2.distanceTransform(drawn.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
-    piece, thickness = pieces[drawn].astype(np.intp), np.zeros(count, np.float32)
-    np.maximum.at(thickness, piece, 2 * depth[drawn] - 1)
-    area = np.bincount(piece, minlength=count)
+    piece = pieces[drawn].astype(np.intp) - 1
+    area = np.bincount(piece)
+    # From the mean depth, which the blots where strokes meet hardly move.
+    thickness = 4 * np.bincount(piece, depth[drawn]) / area - 2
     long = area >= _LINE_ELONGATION * thickness**2
-    narrow = thickness <= _NEVER_A_LINE * np.hypot(*drawn.shape)
+    deepest = np.zeros(len(area), np.float32)
+    np.maximum.at(deepest, piece, depth[drawn])
+    even = 2 * deepest <= _EVEN * thickness
+    narrow = thickness <= np.where(even, _WIDEST_EVEN_LINE, _WIDEST_LINE) * np.hypot(*drawn.shape)
     in_lines = area[(thickness <= _ALWAYS_A_LINE) | (long & narrow)].sum() / area.sum()
     if in_lines >= _CLEAR_MAJORITY:
         return "lines"

@@ -108,6 +108,11 @@ def test_small_blobs_are_regions():
     assert read_drawing(saved(blobs)).guess == "regions"
 
 
+def test_thick_strokes_that_run_together_are_still_lines():
+    strokes = disc(4) | disc(4, centre=(132, 90)) | disc(-1, centre=(120, 30), radius=9)
+    assert read_drawing(saved(strokes)).guess == "lines"
+
+
 def test_a_consensus_map_keeps_weak_curves_in_fewer_layers():
     weak = disc(1, radius=30)
     curves = read_drawing(saved(RING + weak // 5)).curves
