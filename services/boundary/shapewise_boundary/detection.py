@@ -18,6 +18,8 @@ WORKING_SIDE = 1024
 """The longest side to work at by default. Larger photos gain texture more than outlines."""
 
 _INVISIBLE = 0.5 / 255
+_FRAME = 5
+"""Lines that hug the border this closely, in pixels, are frames and scanning marks."""
 
 
 class Detector(Protocol):
@@ -52,7 +54,8 @@ class _Calibrated:
 
     def strength(self, pixels: Bytes) -> Floats:
         raw = self.detector.strength(pixels)
-        return raw / (raw + (1 - raw) * np.float32(self.threshold / (1 - self.threshold)))
+        odds = self.threshold / (1 - self.threshold)
+        return np.asarray(raw / (raw + (1 - raw) * odds), np.float32)
 
 
 def load(model: ModelFile) -> Detector:
@@ -81,7 +84,9 @@ def detect(
         )
     ridges = detector.strength(pixels)
     if thin:
-        return Boundaries(thinning.suppress_non_maxima(ridges, size=size, floor=_INVISIBLE), ridges)
+        margin = min(_FRAME, min(ridges.shape) // 32)
+        lines = thinning.suppress_non_maxima(ridges, size=size, floor=_INVISIBLE, margin=margin)
+        return Boundaries(lines, ridges)
     return Boundaries(_resized(ridges, size or ridges.shape[::-1], cv2.INTER_LINEAR), ridges)
 
 

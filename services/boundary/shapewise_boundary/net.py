@@ -11,13 +11,26 @@ from shapewise_core.arrays import Bools, Bytes, Floats
 from shapewise_core.compute import parallel, progress
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import Card, ModelFile
-from shapewise_core.learning.network.architecture import Network
+from shapewise_core.learning.network.architecture import Architecture, Network
 from shapewise_core.learning.network.crops import Crops
 from shapewise_core.learning.network.inference import Predictor
 from shapewise_core.media.curve_datasets import CurveExample
 
 RIDGE_SIGMA = 1.5
-SCRATCH_STEPS = 30_000
+"""The width of a boundary in the targets, in pixels."""
+SCRATCH_STEPS = 24_000
+ARCHITECTURE = Architecture(
+    widths=(32, 48, 64, 64, 64), encoder_blocks=(1, 1, 1, 1, 1), decoder_blocks=(0, 0, 0, 0, 0)
+)
+
+Pair = tuple[Bytes, Bytes]
+"""An image and its target."""
+
+_SETTLING_RATE = 3e-4
+_TUNING_RATE = 1e-3
+_SHARPENING = 0.5
+_BLURRED_CREST = 0.6
+"""About the least that the blur leaves of a crest, so that sharpened crests stay below 1."""
 
 
 class NetDetector:
@@ -36,8 +49,16 @@ class NetDetector:
 
     def strength(self, pixels: Bytes) -> Floats:
         """The chance of a boundary at each pixel of an (H, W, 3) RGB image, as thick ridges."""
-        logits = self._predictor.scores(pixels)[0]
-        return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), np.float32)
+        ridges = self._predictor.scores(pixels)[0]
+        ridges *= 0.5
+        np.tanh(ridges, out=ridges)  # 2 sigmoid(x) - 1, which cannot overflow.
+        # An unsharp mask parts the ridges of boundaries that run side by side.
+        blurred = cv2.GaussianBlur(ridges, (7, 7), RIDGE_SIGMA)
+        gain = 0.5 / (1 - _SHARPENING * _BLURRED_CREST)
+        sharp = cv2.addWeighted(
+            ridges, gain, blurred, -gain * _SHARPENING, gain * (1 - _SHARPENING)
+        )
+        return np.asarray(sharp, np.float32).clip(0, 1)
 
 
 def train(
@@ -56,8 +77,6 @@ def train(
         raise InvalidInputError("method net needs PyTorch: pip install 'shapewise[torch]'")
     if not examples or (steps is not None and steps < 1):
         raise InvalidInputError("training needs at least one image and one step")
-    from shapewise_core.learning.network import trainer
-
     if steps is None:
         steps = SCRATCH_STEPS if from_scratch else min(2000, 400 + 10 * len(examples))
     with progress.portion(0, 0.02):
@@ -65,18 +84,52 @@ def train(
             lambda index: _pair(examples[index]), range(len(examples)), stage="preparing targets"
         )
     with progress.portion(0.02, 1):
+        if from_scratch:
+            network = _learn(pairs, steps, seed)
+        else:
+            network = _tune(Network.from_model(_shipped()), pairs, steps, _TUNING_RATE, seed)
+    origin = "trained from scratch" if from_scratch else "tuned from the default model"
+    card = Card(
+        summary=f"A compact U-net, {origin}.",
+        terms="" if from_scratch else _shipped().card.terms,
+        options={"steps": str(steps), "seed": str(seed)},
+    )
+    return ModelFile("boundary", "net", network.arrays(), network.config(), card)
+
+
+def _learn(pairs: Sequence[Pair], steps: int, seed: int) -> Network:
+    """Learn from heavily varied crops, then settle on plain ones."""
+    from shapewise_core.learning.network import trainer
+
+    with progress.portion(0, 0.95):
         network = trainer.train(
-            _shipped(),
-            Crops(pairs, count=4, side=192),
+            ARCHITECTURE,
+            Crops(pairs, count=5, side=192, zoom=(0.75, 1.5), spin=0.5, recolour=0.8),
             trainer.soft_cross_entropy,
             steps=steps,
-            learning_rate=5e-4,
+            learning_rate=5e-3,
+            weight_decay=0.1,
             seed=seed,
+            checkpoint="scratch",
         )
-    return ModelFile("boundary", "net", network.arrays(), network.config(), Card())
+    with progress.portion(0.95, 1):
+        return _tune(network, pairs, max(1, steps // 30), _SETTLING_RATE, seed + 1)
 
 
-def _pair(example: CurveExample) -> tuple[Bytes, Bytes]:
+def _tune(network: Network, pairs: Sequence[Pair], steps: int, rate: float, seed: int) -> Network:
+    """Train on large, upright crops in nearly true colours, as the photos will really be."""
+    from shapewise_core.learning.network import trainer
+
+    stride = network.architecture.stride
+    usual_side = int(np.median([min(pixels.shape[:2]) for pixels, _ in pairs]))
+    side = min(288, -(-usual_side // stride) * stride)
+    crops = Crops(pairs, count=4, side=side, zoom=(0.85, 1.2), spin=0, recolour=0.3)
+    return trainer.train(
+        network, crops, trainer.soft_cross_entropy, steps=steps, learning_rate=rate, seed=seed
+    )
+
+
+def _pair(example: CurveExample) -> Pair:
     return example.pixels, target(example.curves)[..., np.newaxis]
 
 
@@ -92,6 +145,6 @@ def target(curves: Bools) -> Bytes:
     return np.asarray(np.rint(127.5 * (ridges.mean(axis=0) + ridges.max(axis=0))), np.uint8)
 
 
-def _shipped() -> Network:
+def _shipped() -> ModelFile:
     file = resources.files("shapewise_boundary") / "models" / "default.model"
-    return Network.from_model(ModelFile.from_bytes(file.read_bytes()))
+    return ModelFile.from_bytes(file.read_bytes())

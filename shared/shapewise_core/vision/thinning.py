@@ -15,26 +15,40 @@ from shapewise_core.compute.jit import kernel
 SMOOTHING = 1.5
 """The Gaussian's sigma, in pixels, under which a ridge's direction is measured."""
 
+_FLANK = np.float32(0.06)
+"""A peak that arches less than this share of the slope beside it is a bulge on a ridge's flank."""
+
+_DOUBLE_ANGLE = (
+    np.array([[0, -1, 0], [1, 0, 1], [0, -1, 0]]),
+    np.array([[1, 0, -1], [0, 0, 0], [-1, 0, 1]]) / 2,
+)
+"""Ixx - Iyy and 2 Ixy: a vector at twice the angle of the direction that bends down least."""
+
 
 def orientation(strength: Floats) -> Floats:
     """The direction along the ridge at every pixel of a (height, width) map.
 
     In radians within [0, pi), from the x axis towards the y axis, which points down.
     """
-    return _tangents(_smoothed(strength))
+    smooth = _smoothed(strength)
+    cosine, sine = (cv2.filter2D(smooth, -1, taps)[1:-1, 1:-1] for taps in _DOUBLE_ANGLE)
+    angles = np.asarray(cv2.phase(cosine, sine) / 2, np.float32)
+    angles[angles >= np.pi] = 0
+    return angles
 
 
 def suppress_non_maxima(
-    strength: Floats, *, size: tuple[int, int] | None = None, floor: float = 0.0
+    strength: Floats, *, size: tuple[int, int] | None = None, floor: float = 0.0, margin: int = 1
 ) -> Floats:
     """Keep the crests of a (height, width) map that are above `floor`, and zero the rest.
 
     With `size` as (width, height), the crests are drawn at that size instead, as lines one pixel
-    wide through their sub-pixel positions.
+    wide through their sub-pixel positions. Within `margin` pixels of the border, crests that run
+    along it are dropped and those that cross it are kept.
     """
-    strength = np.require(strength, np.float32, "CW")
+    strength = np.require(strength, np.float32, ["C", "W"])
     smooth = _smoothed(strength)
-    crests = _crests(strength, smooth, np.float32(floor))
+    crests = _crests(strength, smooth, np.float32(floor), max(1, margin))
     if size is None or size == strength.shape[::-1]:
         return crests
     canvas = np.zeros(size[::-1], np.float32)
@@ -67,36 +81,31 @@ def _ridge_axes(smooth: Floats, y: int, x: int) -> tuple[np.bool_, np.bool_]:
     return concave & (along_x < along_y), concave & (along_x >= along_y)
 
 
-@kernel
-def _tangents(smooth: Floats) -> Floats:
-    angles = np.empty((smooth.shape[0] - 2, smooth.shape[1] - 2), np.float32)
-    for y in range(angles.shape[0]):
-        for x in range(angles.shape[1]):
-            twist = (smooth[y, x] + smooth[y + 2, x + 2] - smooth[y, x + 2] - smooth[y + 2, x]) / 4
-            along_x, along_y = _bends(smooth, y, x)
-            angle = np.arctan2(np.float32(2 * twist), along_x - along_y) / 2
-            folded = np.float32(angle + np.pi if angle < 0 else angle)
-            angles[y, x] = folded if folded < np.pi else 0
-    return angles
+@kernel(inline=True)
+def _is_peak(value: float, before: float, after: float, sideways: float) -> bool:
+    """`sideways` is the difference between the two neighbours on the other axis."""
+    arch = (value - before) + (value - after)
+    return (value > before) & (value >= after) & (arch > _FLANK * abs(sideways))
 
 
 @kernel
-def _crests(strength: Floats, smooth: Floats, floor: np.float32) -> Floats:
-    """A pixel on the border has no neighbour beyond it, so only ridges that cross it are kept."""
+def _crests(strength: Floats, smooth: Floats, floor: np.float32, margin: int) -> Floats:
     height, width = strength.shape
     crests = np.zeros_like(strength)
     for y in range(height):
         row, kept = strength[y], crests[y]
-        for x in range(width - 2):
-            value = row[x + 1]
-            peak = (value > max(row[x], floor)) & (value >= row[x + 2])
-            kept[x + 1] = value if peak & _ridge_axes(smooth, y, x + 1)[0] else 0
-        if 0 < y < height - 1:
-            above, below = strength[y - 1], strength[y + 1]
-            for x in range(width):
-                value = row[x]
-                peak = (value > max(above[x], floor)) & (value >= below[x])
-                kept[x] = value if peak & _ridge_axes(smooth, y, x)[1] else kept[x]
+        above, below = strength[max(y - 1, 0)], strength[min(y + 1, height - 1)]
+        if margin <= y < height - margin:
+            for x in range(1, width - 1):
+                peak = _is_peak(row[x], above[x], below[x], row[x + 1] - row[x - 1])
+                kept[x] = row[x] if peak & (row[x] > floor) & _ridge_axes(smooth, y, x)[1] else 0
+            for x in (0, width - 1):
+                if _is_peak(row[x], above[x], below[x], 0) & _ridge_axes(smooth, y, x)[1]:
+                    kept[x] = row[x] if row[x] > floor else 0
+        for x in range(1, width - 1):
+            peak = _is_peak(row[x], row[x - 1], row[x + 1], below[x] - above[x])
+            allowed = (row[x] > floor) & (margin <= x) & (x < width - margin)
+            kept[x] = row[x] if peak & allowed & _ridge_axes(smooth, y, x)[0] else kept[x]
     return crests
 
 

@@ -115,7 +115,7 @@ class Network:
 
     @classmethod
     def untrained(cls, architecture: Architecture, *, seed: int = 0, bias: float = 0.0) -> Self:
-        """He's random weights, damped so that blocks start near the identity and scores at `bias`."""
+        """He's random weights, damped: blocks start near the identity, and scores near `bias`."""
         random = np.random.default_rng(seed)
         weights = {}
         for layer, (inputs, outputs) in architecture.layers().items():

@@ -24,19 +24,21 @@ def convolve(
     relu: bool = False,
 ) -> Tensor:
     """As `winograd.convolve`, with (3, 3, inputs, outputs) weights."""
-    result: Tensor = _Convolve.apply(maps, weight, bias, skip, relu)
-    return result
+    return _apply(_Convolve, maps, weight, bias, skip, relu)
 
 
 def halve(maps: Tensor) -> Tensor:
     """The mean of each 2x2 square. The sides must be even."""
-    result: Tensor = _Halve.apply(maps)
-    return result
+    return _apply(_Halve, maps)
 
 
 def merge(coarse: Tensor, fine: Tensor) -> Tensor:
     """`fine` plus `coarse` at twice its size."""
-    result: Tensor = _Merge.apply(coarse, fine)
+    return _apply(_Merge, coarse, fine)
+
+
+def _apply(function: Any, *arguments: object) -> Tensor:
+    result: Tensor = function.apply(*arguments)
     return result
 
 

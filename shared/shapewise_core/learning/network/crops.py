@@ -40,7 +40,7 @@ class Crops:
         crops, targets = (np.empty((*shape, array.shape[2]), np.uint8) for array in self.pairs[0])
         blend = cv2.INTER_NEAREST if self.classes else cv2.INTER_LINEAR
         for index in range(self.count):
-            pixels, target = self.pairs[random.integers(len(self.pairs))]
+            pixels, target = self.pairs[int(random.integers(len(self.pairs)))]
             placement = self._placement(random, *pixels.shape[:2])
             crop = self._warp(pixels, placement, cv2.INTER_LINEAR)
             crops[index] = cv2.transform(crop, self._colouring(random, pixels.shape[2]))

@@ -14,9 +14,15 @@ WINDOW_BYTES = 128 << 20
 
 
 class Predictor:
-    """A network made ready to run. Any number of threads may share one."""
+    """A network made ready to run. Any number of threads may share one.
+
+    Nothing reads a skip connection twice, so sums overwrite it and stay in the cache.
+    """
 
     def __init__(self, network: Network) -> None:
+        # glibc keeps freed memory only up to twice the largest block that it has seen freed. Show
+        # it a large one, or every image pays a fifth of its time in page faults.
+        np.empty(30 << 20, np.uint8)
         self.architecture = network.architecture
         self._layers = {
             layer: (
@@ -37,7 +43,11 @@ class Predictor:
         if inputs != architecture.inputs:
             raise ValueError(f"the network takes {architecture.inputs} channels, not {inputs}")
         if window is None:
-            widest = max(*architecture.layers()["head"], *architecture.layers()["down0"])
+            widest = max(
+                *architecture.layers()["head"],
+                *architecture.layers()["down0"],
+                *(channels / 4**level for level, channels in enumerate(architecture.widths)),
+            )
             window = int(np.sqrt(WINDOW_BYTES / widest))  # Four bytes per cell of four pixels.
         if height * width <= window * window:
             return self._whole(pixels)
@@ -50,13 +60,13 @@ class Predictor:
         return scores
 
     def convolve(self, layer: str, maps: Floats, skip: Floats | None, relu: bool) -> Floats:
-        return winograd.convolve(maps, *self._layers[layer], skip=skip, relu=relu)
+        return winograd.convolve(maps, *self._layers[layer], skip=skip, relu=relu, out=skip)
 
     def halve(self, maps: Floats) -> Floats:
         return resampling.halve(maps)
 
     def merge(self, coarse: Floats, fine: Floats) -> Floats:
-        resampling.enlarge(coarse, fine, plus=fine)  # In place: nothing reads `fine` again.
+        resampling.enlarge(coarse, fine, plus=fine)
         return fine
 
     def _whole(self, pixels: Bytes) -> Floats:

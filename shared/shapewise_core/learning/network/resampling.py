@@ -18,13 +18,8 @@ def fold(pixels: Bytes) -> Floats:
     """Centre and scale pixels, and move each 2x2 cell into the channels of one position."""
     images, height, width, channels = pixels.shape
     cells = simd.empty(images, -(-height // CELL), -(-width // CELL), folded_channels(channels))
-    _fold(np.require(pixels, requirements="CW"), cells)
+    _fold(np.require(pixels, requirements=["C", "W"]), cells)
     return cells
-
-
-def unfold(cells: Floats, scores: Floats) -> None:
-    """Fill (channels, height, width) `scores` from the cells of one image."""
-    _unfold(cells, scores)
 
 
 def halve(maps: Floats, weight: float = 0.25) -> Floats:
@@ -61,13 +56,16 @@ def _fold(pixels: Bytes, cells: Floats) -> None:
 
 
 @kernel
-def _unfold(cells: Floats, scores: Floats) -> None:
-    channels, height, width = scores.shape
+def unfold(cells: Floats, scores: Floats) -> None:
+    """Fill (channels, height, width) `scores` from the cells of one image."""
+    channels, height, _ = scores.shape
     for y in range(height):
         for channel in range(channels):
-            for x in range(width):
-                corner = y % CELL * CELL + x % CELL
-                scores[channel, y, x] = cells[y // CELL, x // CELL, corner * channels + channel]
+            for side in range(CELL):
+                source = cells[y // CELL, :, (y % CELL * CELL + side) * channels + channel]
+                target = scores[channel, y, side::CELL]
+                for column in range(len(target)):
+                    target[column] = source[column]
 
 
 @kernel

@@ -1,8 +1,8 @@
 """A network as PyTorch parameters, with aids to learning that fold away when it is exported.
 
-From scratch, the first convolution sees whitened patches, and the inner ones are followed by batch
-normalisation. Both are linear, so the exported network is plain convolutions. A trained network
-is tuned further as it is, without either.
+From scratch, the first convolution sees whitened patches, the inner ones are followed by batch
+normalisation, and weights are tied to their mirror images. All three are linear, so the exported
+network is plain convolutions. A trained network is tuned further as it is, without them.
 """
 
 from typing import Self
@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from shapewise_core.arrays import Bytes
-from shapewise_core.learning.network import autograd, resampling
+from shapewise_core.learning.network import autograd, mirroring, resampling
 from shapewise_core.learning.network.architecture import CELL, Architecture, Network
 
 _WHITENING_FLOOR = 0.01
@@ -32,6 +32,7 @@ class Trainable:
         self.tensors = {
             name: torch.tensor(array, requires_grad=True) for name, array in network.weights.items()
         }
+        self._twins: dict[str, Tensor] = {}
 
     @classmethod
     def from_scratch(cls, architecture: Architecture, sample: Bytes, *, seed: int) -> Self:
@@ -44,7 +45,24 @@ class Trainable:
                 model.tensors[f"{layer}.gain"] = torch.full((width,), gain, requires_grad=True)
                 model.tensors[f"{layer}.mean"] = torch.zeros(width)
                 model.tensors[f"{layer}.variance"] = torch.ones(width)
+        for name, twin in mirroring.twins(architecture).items():
+            if name in model.tensors:
+                model._twins[name] = torch.from_numpy(twin)
+                entries = model.tensors[name].detach().numpy().reshape(-1)
+                entries[:] = entries[np.minimum(twin, np.arange(len(twin)))]
         return model
+
+    def take_gradients(self) -> dict[str, Tensor]:
+        """The gradient of each learned tensor, which is cleared. Twins share theirs."""
+        gradients = {}
+        for name, tensor in self.tensors.items():
+            if (gradient := tensor.grad) is not None:
+                if name in self._twins:
+                    gradient += (
+                        gradient.flatten().index_select(0, self._twins[name]).view_as(tensor)
+                    )
+                gradients[name], tensor.grad = gradient, None
+        return gradients
 
     def scores(self, pixels: Bytes) -> Tensor:
         """Differentiable (images, height, width, outputs) logits of a batch of crops."""
@@ -53,7 +71,7 @@ class Trainable:
         if height % stride or width % stride:
             raise ValueError(f"the sides of a crop must be multiples of {stride}")
         cells = self.architecture.run(self, torch.from_numpy(resampling.fold(pixels)))
-        corners = cells[..., : CELL * CELL * outputs].unflatten(3, (CELL, -1))
+        corners: Tensor = cells[..., : CELL * CELL * outputs].unflatten(3, (CELL, -1))
         return corners.transpose(2, 3).reshape(images, height, width, outputs)
 
     def export(self) -> Network:

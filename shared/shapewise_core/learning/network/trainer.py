@@ -63,7 +63,7 @@ def train(
 ) -> Network:
     """Train an architecture from scratch, or tune a network further.
 
-    A `learning_rate` near 8e-3 suits the first and 5e-4 the second. It is held, then falls
+    A `learning_rate` near 5e-3 suits the first and 1e-3 the second. It is held, then falls
     linearly to zero. Progress is reported, and the state is kept under the name `checkpoint`;
     a run that resumes from it ends with the same weights as one that was never stopped.
     """
@@ -87,8 +87,9 @@ def train(
     for step in range(done + 1, steps + 1):
         pixels, targets = batches(np.random.default_rng([seed, step]))
         loss(model.scores(pixels), torch.from_numpy(targets)).backward()
-        rise, fall = step / _WARM_UP_STEPS, (steps + 1 - step) / (_DECAYING_SHARE * steps)
-        optimiser.step(step, learning_rate * min(rise, 1, fall))
+        rise = step / min(_WARM_UP_STEPS, steps / 10)
+        fall = (steps + 1 - step) / (_DECAYING_SHARE * steps)
+        optimiser.step(model.take_gradients(), step, learning_rate * min(rise, 1, fall))
         if step == steps or time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
             arrays = {name: tensor.detach().numpy() for name, tensor in state.items()}
             checkpoints.save(checkpoint, arrays | {"step": step})
@@ -109,12 +110,10 @@ class _Optimiser:
             for moment in (["first", "second"] if tensor.ndim == 1 else ["first"])
         }
 
-    def step(self, count: int, rate: float) -> None:
-        """Take step number `count`, from 1, and clear the gradients."""
-        for name, learned in self._learned.items():
-            tensor, gradient, learned.grad = learned.detach(), learned.grad, None
-            assert gradient is not None
-            first = self.moments[f"{name}.first"]
+    def step(self, gradients: dict[str, Tensor], count: int, rate: float) -> None:
+        """Take step number `count`, counting from 1."""
+        for name, gradient in gradients.items():
+            tensor, first = self._learned[name].detach(), self.moments[f"{name}.first"]
             if tensor.ndim == 1:
                 slow, slower = _ADAM_BETAS
                 second = self.moments[f"{name}.second"].lerp_(gradient.square(), 1 - slower)
@@ -135,7 +134,7 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
     and the tall matrix is multiplied once.
     """
     linear, cubic, quintic = _NEWTON_SCHULZ
-    unit = matrix / (matrix.norm() + 1e-20)
+    unit: Tensor = matrix / (matrix.norm() + 1e-20)
     gram = unit.T @ unit
     composed = torch.eye(len(gram))
     for _ in range(_NEWTON_SCHULZ_STEPS):

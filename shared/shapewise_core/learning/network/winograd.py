@@ -39,9 +39,13 @@ def convolve(
     *,
     skip: Floats | None = None,
     relu: bool = False,
+    out: Floats | None = None,
 ) -> Floats:
-    """Correlate `maps` with transformed `filters`, add `bias` and `skip`, then rectify."""
-    result = simd.empty(*maps.shape[:3], filters.shape[2])
+    """Correlate `maps` with transformed `filters`, add `bias` and `skip`, then rectify.
+
+    `out` may be `skip`, but not `maps`.
+    """
+    result = simd.empty(*maps.shape[:3], filters.shape[2]) if out is None else out
     offsets = np.zeros(filters.shape[2], np.float32) if bias is None else bias
     addend = result[:0] if skip is None else skip
     floor = 0.0 if relu else -np.inf
