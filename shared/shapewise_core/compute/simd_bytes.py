@@ -1,0 +1,129 @@
+"""Explicit vectors of 64 signed bytes, for scores that need little precision.
+
+Such a vector fills a cache line, as 16 floats do. Each function here takes either kind, so one
+kernel can serve an int8 array and a float32 one, `lanes` at a time. Nothing checks bounds.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import NDArray
+
+from shapewise_core.compute import simd
+from shapewise_core.compute.jit import kernel
+
+LANES = 64
+
+_LLVM_VECTOR = ir.VectorType(ir.IntType(8), LANES)
+
+
+class _VectorType(types.Type):  # type: ignore[misc]
+    pass
+
+
+_vector = _VectorType("int8x64")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _LLVM_VECTOR)
+
+
+@kernel(inline=True)
+def lanes(array: NDArray[Any]) -> int:
+    """How many of the array's elements make a vector."""
+    return LANES // array.itemsize
+
+
+def load(array: NDArray[Any], offset: int) -> Any:
+    """The vector from ``array.flat[offset]`` on. Like the next three, only for kernels."""
+
+
+def store(array: NDArray[Any], offset: int, vector: Any) -> None:
+    """Write a vector from ``array.flat[offset]`` on."""
+
+
+def add(left: Any, right: Any) -> Any:
+    """The sum of each pair of lanes. Bytes stop at -128 and 127, and never wrap round."""
+
+
+def maximum(left: Any, right: Any) -> Any:
+    """The larger of each pair of lanes."""
+
+
+if TYPE_CHECKING:
+
+    def total(vector: simd.Vector) -> float:
+        """The sum of the lanes of a vector of floats."""
+
+else:
+
+    def _call(builder, name, result, operands, **options):
+        signature = ir.FunctionType(result, [operand.type for operand in operands])
+        function = cgutils.get_or_insert_function(builder.module, signature, name)
+        return builder.call(function, operands, **options)
+
+    def _address(context, builder, signature, arguments):
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        return builder.bitcast(builder.gep(array.data, [arguments[1]]), _LLVM_VECTOR.as_pointer())
+
+    @intrinsic
+    def _load(typing_context, array, offset):
+        def generate(context, builder, signature, arguments):
+            return builder.load(_address(context, builder, signature, arguments), align=1)
+
+        return _vector(array, types.intp), generate
+
+    @intrinsic
+    def _store(typing_context, array, offset, vector):
+        def generate(context, builder, signature, arguments):
+            builder.store(arguments[2], _address(context, builder, signature, arguments), 1)
+
+        return types.none(array, types.intp, _vector), generate
+
+    def _lanewise(name):
+        def generate(context, builder, signature, arguments):
+            return _call(builder, f"llvm.{name}.v{LANES}i8", _LLVM_VECTOR, arguments)
+
+        return intrinsic(lambda typing_context, left, right: (_vector(left, right), generate))
+
+    _add, _maximum = _lanewise("sadd.sat"), _lanewise("smax")
+    _INLINED = {"jit_options": {"forceinline": True}, "strict": False}
+
+    def _holds_bytes(array):
+        return array.dtype == types.int8 and array.layout == "C"
+
+    @overload(load, **_INLINED)
+    def _choose_load(array, offset):
+        chosen = _load if _holds_bytes(array) else simd.load
+        return lambda array, offset: chosen(array, offset)
+
+    @overload(store, **_INLINED)
+    def _choose_store(array, offset, vector):
+        chosen = _store if _holds_bytes(array) else simd.store
+        return lambda array, offset, vector: chosen(array, offset, vector)
+
+    @overload(add, **_INLINED)
+    def _choose_add(left, right):
+        if left == _vector:
+            return lambda left, right: _add(left, right)
+        return lambda left, right: left + right
+
+    @overload(maximum, **_INLINED)
+    def _choose_maximum(left, right):
+        chosen = _maximum if left == _vector else simd.maximum
+        return lambda left, right: chosen(left, right)
+
+    @intrinsic
+    def total(typing_context, vector):
+        """See the typed declaration above."""
+
+        def generate(context, builder, signature, arguments):
+            name, zero = f"llvm.vector.reduce.fadd.v{simd.LANES}f32", ir.FloatType()(-0.0)
+            return _call(builder, name, zero.type, [zero, *arguments], fastmath=["reassoc"])
+
+        return types.float32(vector), generate

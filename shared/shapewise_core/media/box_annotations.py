@@ -1,0 +1,183 @@
+"""Boxes as labelling tools write them: COCO JSON, Pascal VOC XML, CVAT XML and YOLO text."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import yaml
+
+from shapewise_core.errors import InvalidInputError
+
+Corners = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One box, as x0, y0, x1, y1 with exclusive ends."""
+
+    label: str
+    corners: Corners
+    crowd: bool = False
+    difficult: bool = False
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What one annotation file says of one image."""
+
+    source: str
+    image: str
+    """The image's path as the tool knew it. It is only ever compared with names in the archive."""
+    marks: list[Mark] = field(default_factory=list)
+    size: tuple[float, float] | None = None
+    """The width and height that the boxes were drawn on."""
+    relative: bool = False
+    """Whether corners are fractions of the image's sides."""
+    id: int | str | None = None
+
+
+def text_of(content: bytes) -> str:
+    """UTF-8, or what Notepad and PowerShell make of it."""
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeError as error:
+        raise InvalidInputError("the text is not Unicode; save it as UTF-8") from error
+
+
+def read_json(content: bytes) -> Any:
+    """The value in a JSON file."""
+    try:
+        return json.loads(text_of(content))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InvalidInputError(f"the JSON is truncated or damaged ({error})") from error
+
+
+def coco_sheets(source: str, document: Any) -> tuple[list[Sheet], dict[str, int], list[str]]:
+    """A sheet for each image, the id of each label, and the annotations that could not be used."""
+    with _malformed("COCO"):
+        labels = {each["id"]: str(each["name"]) for each in document["categories"]}
+        ids = {label: int(number) for number, label in labels.items()}
+        sheets = {}
+        for image in document["images"]:
+            size = _size(image.get("width"), image.get("height"))
+            sheets[image["id"]] = Sheet(source, str(image["file_name"]), [], size, id=image["id"])
+        annotations = list(document.get("annotations", ()))
+    faults = []
+    for number, each in enumerate(annotations):
+        try:
+            with _malformed("COCO"):
+                if each["image_id"] not in sheets or each["category_id"] not in labels:
+                    raise InvalidInputError("its image or category is not listed")
+                x, y, width, height = map(_number, each["bbox"])
+                corners, crowd = (x, y, x + width, y + height), bool(int(each.get("iscrowd") or 0))
+                sheets[each["image_id"]].marks.append(
+                    Mark(labels[each["category_id"]], corners, crowd)
+                )
+        except InvalidInputError as error:
+            faults.append(f"{source}: annotation {number + 1} is left out: {error}")
+    return list(sheets.values()), ids, faults
+
+
+def voc_sheet(source: str, root: Element) -> Sheet:
+    """Whole numbers count pixels from 1, ends included. CVAT's decimals are coordinates."""
+    with _malformed("VOC"):
+        marks = []
+        for each in root.findall("object"):
+            texts = [each.findtext(f"bndbox/{tag}", "") for tag in ("xmin", "ymin", "xmax", "ymax")]
+            x0, y0, x1, y1 = map(_number, texts)
+            if not any("." in text for text in texts):
+                x0, y0 = (start - 1 if start >= 1 else start for start in (x0, y0))
+            difficult = each.findtext("difficult", "").strip().lower() in ("1", "true")
+            if not (label := each.findtext("name", "").strip()):
+                raise InvalidInputError("an object has no name")
+            marks.append(Mark(label, (x0, y0, x1, y1), difficult=difficult))
+        size = _size(root.findtext("size/width"), root.findtext("size/height"))
+    return Sheet(source, root.findtext("filename", "").strip(), marks, size)
+
+
+def cvat_sheets(source: str, root: Element) -> list[Sheet]:
+    """CVAT's own format for images. A polygon counts as the box around it."""
+    sheets = []
+    with _malformed("CVAT"):
+        for image in root.findall("image"):
+            marks = []
+            for shape in image:
+                if shape.tag == "box":
+                    numbers = [shape.attrib[name] for name in ("xtl", "ytl", "xbr", "ybr")]
+                elif shape.tag == "polygon":
+                    numbers = shape.attrib["points"].replace(";", ",").split(",")
+                else:
+                    continue
+                marks.append(Mark(shape.attrib["label"], _extent(list(map(_number, numbers)))))
+            size = _size(image.get("width"), image.get("height"))
+            sheets.append(Sheet(source, image.attrib["name"], marks, size))
+    return sheets
+
+
+def yolo_sheet(source: str, content: bytes, labels: Mapping[int, str]) -> Sheet:
+    """A line holds a class and a centre and size, or a polygon. Unnamed classes are numbered."""
+    marks = []
+    for number, line in enumerate(text_of(content).splitlines(), 1):
+        if not line.strip():
+            continue
+        with _malformed(f"YOLO at line {number}"):
+            index, *numbers = map(_number, line.split())
+            if len(numbers) >= 6 and len(numbers) % 2 == 0:
+                corners = _extent(numbers)
+            else:
+                x, y, width, height = numbers[:4]
+                corners = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        if labels and index not in labels:
+            raise InvalidInputError(f"line {number} has class {index:g}, which has no name")
+        marks.append(Mark(labels.get(int(index), f"{index:g}"), corners))
+    return Sheet(source, "", marks, relative=True)
+
+
+def names_classes(name: str) -> bool:
+    """Whether a file of this name may list a YOLO data set's classes."""
+    path = PurePosixPath(name.casefold())
+    return path.name == "classes.txt" or path.suffix in (".names", ".labels", ".yaml", ".yml")
+
+
+def yolo_labels(name: str, content: bytes) -> dict[int, str]:
+    """The classes in such a file, by number."""
+    if not name.casefold().endswith((".yaml", ".yml")):
+        return dict(enumerate(line.strip() for line in text_of(content).rstrip().splitlines()))
+    with _malformed("YAML"):
+        # The base loader leaves every scalar as text: a class may be called "no" or "1.0".
+        document = yaml.load(text_of(content), yaml.BaseLoader)
+        names = document.get("names", []) if isinstance(document, dict) else []
+        pairs = names.items() if isinstance(names, dict) else enumerate(names)
+        return {int(number): label.strip() for number, label in pairs}
+
+
+@contextmanager
+def _malformed(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInputError:
+        raise
+    except KeyError as error:
+        raise InvalidInputError(f"not valid {kind}: {error} is missing") from error
+    except (AttributeError, TypeError, ValueError, RecursionError, yaml.YAMLError) as error:
+        raise InvalidInputError(f"not valid {kind} ({error})") from error
+
+
+def _number(value: Any) -> float:
+    if not math.isfinite(number := float(str(value))):
+        raise ValueError(f"{value} is not a finite number")
+    return number
+
+
+def _size(width: Any, height: Any) -> tuple[float, float] | None:
+    size = _number(width or 0), _number(height or 0)
+    return size if min(size) > 0 else None
+
+
+def _extent(numbers: Sequence[float]) -> Corners:
+    return min(numbers[::2]), min(numbers[1::2]), max(numbers[::2]), max(numbers[1::2])
