@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -143,10 +144,11 @@ class _Reader:
         return cvat or voc
 
     def _yolo(self) -> list[Sheet]:
-        labels: dict[int, str] = {}
+        lists: dict[str, dict[int, str]] = {}
         for name in filter(formats.names_classes, self.files):
             with naming(name):
-                labels = labels or formats.yolo_labels(name, self.files[name])
+                if labels := formats.yolo_labels(name, self.files[name]):
+                    lists[name] = labels
         names = [
             name
             for name in self._ending(".txt")
@@ -160,7 +162,9 @@ class _Reader:
             with self._noting(name):
                 # Claimed first, so that a damaged file does not turn its image into background.
                 described.add(self._picture(Sheet(name, "")))
-                sheets.append(formats.yolo_sheet(name, self.files[name], labels))
+                # Folders labelled one by one may each number their classes in their own way.
+                nearest = max(lists, key=partial(_shared_depth, name), default="")
+                sheets.append(formats.yolo_sheet(name, self.files[name], lists.get(nearest, {})))
         # In YOLO, an image among labelled ones that has no file of its own shows no object.
         folders = {_path(name).parent for name in described}
         bare = [n for n in self.pictures if n not in described and _path(n).parent in folders]
@@ -250,6 +254,10 @@ class _Reader:
 
 def _path(name: str) -> PurePosixPath:
     return PurePosixPath(unicodedata.normalize("NFC", name).casefold().replace("\\", "/"))
+
+
+def _shared_depth(name: str, other: str) -> int:
+    return len(set(_path(name).parents) & set(_path(other).parents))
 
 
 def _split_named(path: str) -> Split | None:

@@ -92,6 +92,12 @@ def test_splits_come_from_folders_file_names_and_lists():
     assert splits(files) == {"a.png": ("val", 1), "test.png": ("train", 1)}
 
 
+def test_each_yolo_folder_uses_its_own_list_of_classes():
+    files = {"a/classes.txt": b"cat\ndog", "b/classes.txt": b"dog\ncat"}
+    files |= {"a/1.png": PICTURE, "a/1.txt": YOLO, "b/2.png": PICTURE, "b/2.txt": YOLO}
+    assert [image.marks[0].label for image in read_box_dataset(files).images] == ["cat", "dog"]
+
+
 def test_whatever_is_left_out_is_named():
     files = {f"{stem}.png": PICTURE for stem in "abcdef"} | {
         "a.xml": voc(extra="<difficult>1</difficult>"),

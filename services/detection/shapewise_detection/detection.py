@@ -1,0 +1,77 @@
+"""Loading detectors, and running any number of them on a picture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from shapewise_core.arrays import Bytes
+from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.model_file import ModelFile
+from shapewise_core.media.images import Photo, read_image
+from shapewise_detection.detections import Detection
+from shapewise_detection.dpm import importing, model
+from shapewise_detection.dpm.matching import Matcher
+from shapewise_detection.dpm.search import Options, search
+
+_DEFAULTS = Options()
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A loaded model, of one class or several."""
+
+    classes: tuple[Matcher, ...]
+
+    @property
+    def labels(self) -> list[str]:
+        return [each.mixture.label for each in self.classes]
+
+    @property
+    def max_side(self) -> int:
+        """The longer side to which it would have larger pictures reduced."""
+        return max(each.mixture.max_side for each in self.classes)
+
+
+def read_model(content: bytes) -> ModelFile:
+    """A Shapewise model, a voc-release5 ``.mat`` file or OpenCV's DPM XML, told by its content."""
+    if content.startswith(b"PK"):
+        return ModelFile.from_bytes(content)
+    if content.startswith(b"MATLAB"):
+        return importing.from_voc_release(content)
+    if b"<" in content[:64]:
+        return importing.from_opencv(content)
+    raise InvalidInputError(
+        "the file is not a Shapewise model, a voc-release5 .mat file or OpenCV's DPM XML"
+    )
+
+
+def load(file: ModelFile) -> Detector:
+    """Check a model file and prepare it."""
+    if file.method != model.METHOD:
+        raise InvalidInputError(f"the model's method is {file.method!r}; this release runs dpm")
+    return Detector(tuple(map(Matcher, model.from_file(file))))
+
+
+def detect(
+    pixels: Bytes, detectors: Sequence[Detector], options: Options = _DEFAULTS
+) -> list[Detection]:
+    """The objects in a (height, width, 3) RGB image, best first. The models share one pyramid."""
+    if pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
+        raise InvalidInputError(f"an image has shape (height, width, 3), not {pixels.shape}")
+    matchers = [matcher for detector in detectors for matcher in detector.classes]
+    owners = [index for index, detector in enumerate(detectors) for _ in detector.classes]
+    found = search(pixels, matchers, options)
+    return [replace(each, source=owners[each.source]) for each in found]
+
+
+def detect_in_file(
+    content: bytes,
+    detectors: Sequence[Detector],
+    options: Options = _DEFAULTS,
+    *,
+    max_side: int | None = None,
+) -> tuple[list[Detection], Photo]:
+    """Decode a picture at the models' working size, and answer in its full-size coordinates."""
+    photo = read_image(content, max_side=max_side or max(each.max_side for each in detectors))
+    height, width, _ = photo.pixels.shape
+    found = detect(photo.pixels, detectors, options)
+    return [each.scaled(photo.size[0] / width, photo.size[1] / height) for each in found], photo

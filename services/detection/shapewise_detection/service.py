@@ -1,0 +1,174 @@
+"""The detection contract, on top of the library."""
+
+import json
+from typing import Any, cast, get_args
+
+import numpy as np
+
+from shapewise_api.v1 import detection_pb2 as pb
+from shapewise_core.contract.media_types import COCO_RESULTS, PNG
+from shapewise_core.errors import InvalidInputError, naming
+from shapewise_core.media.images import encode_png, read_image
+from shapewise_core.runtime.service import Answer, Call, Service
+from shapewise_detection import detection, drawing
+from shapewise_detection.detection import Detector
+from shapewise_detection.dpm import picture
+from shapewise_detection.dpm.matching import Method
+from shapewise_detection.dpm.model import Mixture
+from shapewise_detection.dpm.pyramid import CELL
+from shapewise_detection.dpm.search import Options
+
+MOST_MODELS = 32
+
+service = Service("detection", load_model=detection.load, read_model=detection.read_model)
+
+
+@service.operation
+def detect(request: pb.DetectObjectsRequest, call: Call[Detector]) -> Answer:
+    """Run each model once, however often it is named."""
+    if len(references := dict.fromkeys(request.model)) > MOST_MODELS:
+        raise InvalidInputError(f"model: {len(references)} are named; the limit is {MOST_MODELS}")
+    detectors = {name: detector for detector, name in map(call.model, references)}
+    models, options = list(detectors), _options(request, best=request.best or None)
+    with naming("image"):
+        found, photo = detection.detect_in_file(
+            request.image, list(detectors.values()), options, max_side=request.max_side
+        )
+    response = pb.DetectObjectsResponse(
+        detections=[
+            pb.Detection(
+                label=each.label,
+                score=each.score,
+                box=np.round(each.box, 2),
+                parts=[pb.DetectedPart(box=box) for box in np.round(each.parts, 2).tolist()],
+                model=models[each.source],
+                component=each.component,
+            )
+            for each in found
+        ],
+        models=models,
+        width=photo.size[0],
+        height=photo.size[1],
+        working_width=photo.pixels.shape[1],
+        working_height=photo.pixels.shape[0],
+    )
+
+    def overlay() -> bytes:
+        pixels = read_image(request.image).pixels if photo.reduced else photo.pixels
+        return encode_png(drawing.overlay(pixels, found))
+
+    return Answer(response, {PNG: overlay})
+
+
+@service.operation
+def inspect(request: pb.InspectDetectorRequest, call: Call[Detector]) -> Answer:
+    """Say what a model holds."""
+    detector, model = call.model(request.model)
+    mixtures = [each.mixture for each in detector.classes]
+    response = pb.InspectDetectorResponse(model=model, classes=map(_described, mixtures))
+    return Answer(response, {PNG: lambda: encode_png(picture.draw(mixtures))})
+
+
+@service.operation
+def train(request: pb.TrainDetectorRequest, call: Call[Detector]) -> Answer:
+    """Train a model and publish it."""
+    from shapewise_detection import training
+    from shapewise_detection.dpm.latent_svm import Recipe
+
+    call.registry.check_writable(request.name)
+    recipe = Recipe(
+        components=request.components or None,
+        parts=request.parts,
+        c=request.c or None,
+        seed=request.seed,
+    )
+    file = training.train(call.archive(request.dataset), labels=request.label, recipe=recipe)
+    card = call.publish(request.name, file)
+    response = pb.TrainDetectorResponse(model=f"{card.name}@{card.version}", card=card)
+    return Answer(response, {PNG: lambda: file.plot})
+
+
+@service.operation
+def evaluate(request: pb.EvaluateDetectorRequest, call: Call[Detector]) -> Answer:
+    """Score a model."""
+    from shapewise_core.vision import box_benchmark
+    from shapewise_detection import evaluation
+
+    detector, model = call.model(request.model)
+    outcome = evaluation.evaluate(
+        call.archive(request.dataset),
+        detector,
+        _options(request),
+        split=request.split,
+        label=request.label,
+        overlap=request.iou,
+        max_side=request.max_side,
+    )
+    response = pb.EvaluateDetectorResponse(
+        model=model,
+        split=outcome.split,
+        ap=outcome.mean_ap(),
+        ap_50_95=float(np.mean(list(outcome.strict_aps.values()))),
+        ap_all_points=outcome.mean_ap(None),
+        ap_11_points=outcome.mean_ap(11),
+        classes={
+            label: pb.ClassScore(
+                ap=curve.ap(),
+                ap_50_95=outcome.strict_aps[label],
+                objects=curve.objects,
+                best_threshold=curve.best_threshold(),
+            )
+            for label, curve in outcome.curves.items()
+        },
+        results=[
+            each if isinstance(each["image_id"], int) else each | {"image_id": None}
+            for each in outcome.results
+        ],
+        notes=outcome.notes,
+    )
+    renderings = {
+        PNG: lambda: box_benchmark.plot(outcome.curves, f"{model}, IoU {request.iou:g}"),
+        COCO_RESULTS: lambda: json.dumps(outcome.results).encode(),
+    }
+    return Answer(response, renderings)
+
+
+@service.warm_up
+def detect_by_each_method(call: Call[Detector]) -> None:
+    """A threshold this low leaves every stage something to do."""
+    image = encode_png(np.random.default_rng(0).integers(0, 256, (48, 48, 3), np.uint8))
+    for method in get_args(Method):
+        options: dict[str, Any] = {"threshold": -9, "levels": 2, "p_e": 0.05, "regress": True}
+        request = pb.DetectObjectsRequest(image=image, model=["person"], method=method, **options)
+        detect(request, call)
+
+
+def _options(
+    request: pb.DetectObjectsRequest | pb.EvaluateDetectorRequest, best: int | None = None
+) -> Options:
+    return Options(
+        method=cast(Method, request.method),
+        threshold=request.threshold if request.HasField("threshold") else None,
+        best=best,
+        levels=request.levels or None,
+        p_e=request.p_e,
+        regress=request.regress,
+        coverage=request.coverage,
+    )
+
+
+def _described(mixture: Mixture) -> pb.DetectorClass:
+    cell = CELL >> -mixture.first_octave
+    components = [
+        pb.DetectorComponent(
+            width=each.size[0] * cell, height=each.size[1] * cell, parts=len(each.parts)
+        )
+        for each in mixture.components
+    ]
+    return pb.DetectorClass(
+        label=mixture.label,
+        threshold=mixture.threshold,
+        levels=mixture.levels,
+        max_side=mixture.max_side,
+        components=components,
+    )
