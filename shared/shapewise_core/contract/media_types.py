@@ -12,13 +12,21 @@ from shapewise_core.errors import NotAcceptableError
 
 JSON = "application/json"
 PROTOBUF = "application/x-protobuf"
+COCO_RESULTS = "application/x-coco+json"
 EVENTS = "text/event-stream"
 NPZ = "application/x-npz"
 PNG = "image/png"
 PROBLEM = "application/problem+json"
 ZIP = "application/zip"
 
-SUFFIXES = {JSON: ".json", PROTOBUF: ".pb", NPZ: ".npz", PNG: ".png", ZIP: ".zip"}
+SUFFIXES = {
+    JSON: ".json",
+    PROTOBUF: ".pb",
+    NPZ: ".npz",
+    PNG: ".png",
+    ZIP: ".zip",
+    COCO_RESULTS: ".coco",
+}
 """Every type that an operation's ``accept`` lists needs its file suffix here."""
 
 RENDERED = "content"
