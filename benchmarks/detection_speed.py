@@ -81,7 +81,8 @@ def against_opencv(peers, count):
                 ("default, XML, 5 levels", xml, {}),
                 ("exhaustive, XML, 5 levels", xml, {"method": "exhaustive"}),
                 ("exhaustive, XML, 10 levels", xml, {"method": "exhaustive", "levels": 10}),
-                ("default, .mat, 10 levels", mat, {}),
+                (".mat, 10 levels, not enlarging", mat, {"enlarge": False}),
+                *[(".mat, 10 levels, enlarging", mat, {})] * (model == "inriaperson"),
             ]:
                 rows[title] = timed(images, detectors, Options(threshold=THRESHOLD, **options))
             whole = [[Detection(model, 0, (0, 0, *pixels.shape[1::-1]))] for pixels in images]
@@ -89,7 +90,7 @@ def against_opencv(peers, count):
             peer = next(iter(rows.values()))[0]
             for title, (seconds, found) in rows.items():
                 speed = f"{1000 * seconds:6.1f} ms {peer / seconds:5.1f}x"
-                print(f"  {title:28} {speed}  AP {ap(found, truth):.3f}")
+                print(f"  {title:32} {speed}  AP {ap(found, truth):.3f}")
 
 
 def twenty_models(_, count):

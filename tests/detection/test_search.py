@@ -116,6 +116,13 @@ def test_mirrored_components_find_a_flipped_object_flipped(seed):
         assert box == pytest.approx((96 - x1, y0, 96 - x0, y1), abs=1e-3)
 
 
+def test_enlarging_adds_a_finer_octave_and_changes_no_other():
+    pixels, matcher = texture(0, 90, 70), Matcher(random_mixture(0))
+    plain, enlarged = (hypotheses(pixels, matcher, threshold=-9, enlarge=e) for e in (None, True))
+    assert {place: found for place, found in enlarged.items() if place[0] >= 8} == plain
+    assert min(cell for cell, *_ in enlarged) == 4
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(("width", "height"), [(1, 1), (2, 300), (300, 3), (11, 9)])
 def test_any_size_gives_boxes_inside_the_image(method, width, height):

@@ -11,7 +11,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DetectObjectsRequest(_message.Message):
-    __slots__ = ("image", "model", "threshold", "method", "best", "p_e", "levels", "regress", "coverage", "max_side", "accept")
+    __slots__ = ("image", "model", "threshold", "method", "best", "p_e", "levels", "regress", "coverage", "max_side", "enlarge", "accept")
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     THRESHOLD_FIELD_NUMBER: _ClassVar[int]
@@ -22,6 +22,7 @@ class DetectObjectsRequest(_message.Message):
     REGRESS_FIELD_NUMBER: _ClassVar[int]
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
     MAX_SIDE_FIELD_NUMBER: _ClassVar[int]
+    ENLARGE_FIELD_NUMBER: _ClassVar[int]
     ACCEPT_FIELD_NUMBER: _ClassVar[int]
     image: bytes
     model: _containers.RepeatedScalarFieldContainer[str]
@@ -33,8 +34,9 @@ class DetectObjectsRequest(_message.Message):
     regress: bool
     coverage: float
     max_side: int
+    enlarge: bool
     accept: str
-    def __init__(self, image: _Optional[bytes] = ..., model: _Optional[_Iterable[str]] = ..., threshold: _Optional[float] = ..., method: _Optional[str] = ..., best: _Optional[int] = ..., p_e: _Optional[float] = ..., levels: _Optional[int] = ..., regress: _Optional[bool] = ..., coverage: _Optional[float] = ..., max_side: _Optional[int] = ..., accept: _Optional[str] = ...) -> None: ...
+    def __init__(self, image: _Optional[bytes] = ..., model: _Optional[_Iterable[str]] = ..., threshold: _Optional[float] = ..., method: _Optional[str] = ..., best: _Optional[int] = ..., p_e: _Optional[float] = ..., levels: _Optional[int] = ..., regress: _Optional[bool] = ..., coverage: _Optional[float] = ..., max_side: _Optional[int] = ..., enlarge: _Optional[bool] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class DetectObjectsResponse(_message.Message):
     __slots__ = ("detections", "models", "width", "height", "working_width", "working_height", "content")
@@ -151,7 +153,7 @@ class TrainDetectorResponse(_message.Message):
     def __init__(self, model: _Optional[str] = ..., card: _Optional[_Union[_models_pb2.Model, _Mapping]] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class EvaluateDetectorRequest(_message.Message):
-    __slots__ = ("dataset", "model", "split", "label", "iou", "threshold", "method", "p_e", "levels", "regress", "coverage", "max_side", "accept")
+    __slots__ = ("dataset", "model", "split", "label", "iou", "threshold", "method", "p_e", "levels", "regress", "coverage", "max_side", "enlarge", "accept")
     DATASET_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     SPLIT_FIELD_NUMBER: _ClassVar[int]
@@ -164,6 +166,7 @@ class EvaluateDetectorRequest(_message.Message):
     REGRESS_FIELD_NUMBER: _ClassVar[int]
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
     MAX_SIDE_FIELD_NUMBER: _ClassVar[int]
+    ENLARGE_FIELD_NUMBER: _ClassVar[int]
     ACCEPT_FIELD_NUMBER: _ClassVar[int]
     dataset: _uploads_pb2.Upload
     model: str
@@ -177,8 +180,9 @@ class EvaluateDetectorRequest(_message.Message):
     regress: bool
     coverage: float
     max_side: int
+    enlarge: bool
     accept: str
-    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., model: _Optional[str] = ..., split: _Optional[str] = ..., label: _Optional[str] = ..., iou: _Optional[float] = ..., threshold: _Optional[float] = ..., method: _Optional[str] = ..., p_e: _Optional[float] = ..., levels: _Optional[int] = ..., regress: _Optional[bool] = ..., coverage: _Optional[float] = ..., max_side: _Optional[int] = ..., accept: _Optional[str] = ...) -> None: ...
+    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., model: _Optional[str] = ..., split: _Optional[str] = ..., label: _Optional[str] = ..., iou: _Optional[float] = ..., threshold: _Optional[float] = ..., method: _Optional[str] = ..., p_e: _Optional[float] = ..., levels: _Optional[int] = ..., regress: _Optional[bool] = ..., coverage: _Optional[float] = ..., max_side: _Optional[int] = ..., enlarge: _Optional[bool] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class EvaluateDetectorResponse(_message.Message):
     __slots__ = ("model", "split", "ap", "ap_50_95", "ap_all_points", "ap_11_points", "classes", "results", "notes", "content")

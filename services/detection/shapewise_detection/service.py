@@ -151,6 +151,7 @@ def _options(
         threshold=request.threshold if request.HasField("threshold") else None,
         best=best,
         levels=request.levels or None,
+        enlarge=request.enlarge if request.HasField("enlarge") else None,
         p_e=request.p_e,
         regress=request.regress,
         coverage=request.coverage,

@@ -35,7 +35,7 @@ _FEWEST_FOR_HOLDING_OUT = 18
 _MOST_VALIDATION_IMAGES = 300
 _THRESHOLDS = (-0.85, 0.0)
 """A few validation images can put the best threshold anywhere; it is kept within these."""
-_UNVALIDATED_THRESHOLD = -0.6
+_UNVALIDATED_THRESHOLD = -0.35
 _ROUND_TIMES = (0.5, *[0.5] * ROOT_ROUNDS, *[1] * PART_ROUNDS, 0.5, *[1] * FINAL_ROUNDS)
 _DEFAULT_RECIPE = Recipe()
 

@@ -32,12 +32,19 @@ class Options:
     """Keep only this many detections, the best of all models together."""
     levels: int | None = None
     """Pyramid levels to an octave. By default each model's own."""
+    enlarge: bool | None = None
+    """Search an octave finer, for objects of half the root's size. By default the model says."""
     p_e: float = P_E
     """For the methods on lookup bounds: the chance that a bound is allowed of being too low."""
     regress: bool = True
     """Fit each box to the parts, instead of reporting the root's window."""
     coverage: float = 0.5
     """A detection goes if a better one of its class covers more than this share of it."""
+
+    def ticks_for(self, matcher: Matcher, size: tuple[int, int]) -> range:
+        model = matcher.mixture
+        first_octave = model.first_octave if self.enlarge is None else -self.enlarge
+        return pyramid.root_ticks(size, self.levels or model.levels, first_octave)
 
     def threshold_for(self, matcher: Matcher) -> float:
         if self.threshold is not None:
@@ -67,10 +74,7 @@ class Scene:
     def __init__(self, pixels: Bytes, matchers: Sequence[Matcher], options: Options) -> None:
         self.size = pixels.shape[1], pixels.shape[0]
         self.matchers, self.options = matchers, options
-        self.ticks = [
-            pyramid.root_ticks(self.size, options.levels or model.levels, model.first_octave)
-            for model in (matcher.mixture for matcher in matchers)
-        ]
+        self.ticks = [options.ticks_for(matcher, self.size) for matcher in matchers]
         self.grids = pyramid.build(pixels, set().union(*self.ticks))
         ticks = [] if options.method in EXACT_METHODS else sorted(self.grids)
         coded = parallel.map(lambda tick: quantisation.encode(self.grids[tick]), ticks)
@@ -78,7 +82,7 @@ class Scene:
 
     def levels(self, model: int, tick: int) -> Levels:
         coded = (self._coded[tick], self._coded[tick - TICKS]) if self._coded else None
-        later = tick >= self.ticks[model].start + TICKS
+        later = tick // TICKS > self.matchers[model].mixture.first_octave
         return Levels(self.grids[tick], self.grids[tick - TICKS], later, coded)
 
     def hypotheses(self, incumbents: _Incumbents | None = None) -> list[tuple[Hypotheses, Floats]]:
