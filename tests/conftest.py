@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from shapewise_core.compute import parallel
 from support.rig import Rig
 from support.server import Server
 
@@ -12,6 +13,7 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+parallel.confine_libraries()
 
 
 @pytest.fixture(scope="session")

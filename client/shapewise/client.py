@@ -170,7 +170,7 @@ def _prepared(field: Field, value: Any) -> Any:
             if field.kind is Kind.FILE:
                 return inputs.file_content(item)
             if field.kind is Kind.UPLOAD:
-                return inputs.zip_or_files(item)
+                return inputs.zip_or_files(item, lone_file=field.lone_file)
         return item.tolist() if hasattr(item, "tolist") else item
 
     if not field.repeated:

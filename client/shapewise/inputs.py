@@ -17,14 +17,36 @@ Files = Mapping[str, Path]
 
 
 def file_content(value: Any) -> bytes:
-    """The bytes of a path, an open file, a Pillow image or an image as an array."""
+    """The bytes of a path, an open file, an image (Pillow or array) or ``(vertices, faces)``."""
     if isinstance(value, bytes | bytearray | memoryview):
         return bytes(value)
     if isinstance(value, str | os.PathLike):
-        return Path(value).read_bytes()
+        if (path := Path(value)).suffix.lower() != ".gltf":
+            return path.read_bytes()
+        from shapewise_core.media.archives import Archive
+        from shapewise_core.media.gltf import self_contained
+
+        files = Archive.from_paths(_with_companions(path))
+        return self_contained(next(name for name in files if name.lower().endswith(".gltf")), files)
     if hasattr(value, "read"):
         return bytes(value.read())
+    if isinstance(value, tuple) or hasattr(value, "vertices"):
+        return _encoded_mesh(value)
     return _encoded(value)
+
+
+def _with_companions(path: Path) -> Files:
+    """A file, and those beside it that a glTF may keep its geometry in."""
+    companions = path.parent.glob("*.bin") if path.suffix.lower() == ".gltf" else ()
+    return {file.name: file for file in (path, *companions)}
+
+
+def _encoded_mesh(mesh: Any) -> bytes:
+    from shapewise_core.media.npz import encode_npz
+
+    arrays = mesh if isinstance(mesh, tuple) else (mesh.vertices, getattr(mesh, "faces", None))
+    named = zip(("vertices", "faces"), arrays, strict=False)
+    return encode_npz(**{name: array for name, array in named if array is not None})
 
 
 def _encoded(picture: Any) -> bytes:
@@ -79,11 +101,14 @@ def gather(sources: Iterable[str | os.PathLike[str]]) -> Files:
     return {path.relative_to(root).as_posix(): path for path in paths}
 
 
-def zip_or_files(value: Any) -> Any:
+def zip_or_files(value: Any, *, lone_file: bool) -> Any:
     """A zip (as a path, bytes or an open file) as it is; anything else as `Files`."""
+    from shapewise_core.media.archives import is_zip
+
     if isinstance(value, str | os.PathLike):
-        path = Path(value)
-        return path if path.is_file() else gather([path])
+        if not (path := Path(value)).is_file():
+            return gather([path])
+        return _with_companions(path) if lone_file and not is_zip(path, path.name) else path
     return gather(value) if isinstance(value, list | tuple) else value
 
 

@@ -81,10 +81,10 @@ class Remote:
             for name, value in values.items():
                 field = operation.form_field(name)
                 for item in value if field.repeated else [value]:
-                    if f"{{{name}}}" in path:
+                    if operation.in_path(name):
                         path = path.replace(f"{{{name}}}", _segment(item))
                     elif field.kind is Kind.UPLOAD:
-                        files.append((name, (name, zips.enter_context(opened_zip(item)))))
+                        files.append((name, (f"{name}.zip", zips.enter_context(opened_zip(item)))))
                     elif field.kind is Kind.FILE:
                         files.append((name, (name, item)))
                     else:

@@ -42,12 +42,15 @@ class Result:
         return dict(media_types.to_plain(self.message))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        """The arrays of an answer asked for with ``accept="npz"``."""
+        """The answer's arrays: its fields of that type, or what ``accept="npz"`` gave."""
+        from shapewise_core.contract.arrays import arrays_in
         from shapewise_core.media.npz import decode_npz
 
-        if self.media_type != media_types.NPZ:
+        if self.media_type == media_types.NPZ:
+            return decode_npz(self.message.content)
+        if not (found := arrays_in(self.message)):
             raise InvalidInputError('call the operation with accept="npz" to get arrays')
-        return decode_npz(self.message.content)
+        return found
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write what ``accept`` asked for, or else the JSON."""

@@ -54,6 +54,8 @@ class Settings(BaseSettings):
     max_buffered_bytes: PositiveInt = 1 << 30
     max_upload_bytes: PositiveInt = 16 << 30
     max_pixels: PositiveInt = 210_000_000
+    max_answer_bytes: PositiveInt = 1 << 30
+    max_vertices: PositiveInt = 5_000_000
     max_unpacked_bytes: PositiveInt = 32 << 30
     max_archive_files: PositiveInt = 200_000
 

@@ -44,7 +44,9 @@ def _add_field(command: argparse.ArgumentParser, operation: Operation, field: Fi
     elif field is operation.batched:
         doc += " Several files, a folder, a glob or a zip make a batch."
         command.add_argument(field.name, nargs="+", help=doc)
-    elif field.required and (field.is_file or not operation.runs_as_job):
+    elif field.required and (
+        field.is_file or operation.in_path(field.name) or not operation.runs_as_job
+    ):
         command.add_argument(field.name, nargs="+" if field.repeated else None, help=doc)
     elif field.kind is Kind.BOOLEAN:
         command.add_argument(flag, action=argparse.BooleanOptionalAction, help=doc)

@@ -36,17 +36,19 @@ class OperationRules(_message.Message):
     def __init__(self, name: _Optional[str] = ..., pure: _Optional[bool] = ..., queue: _Optional[str] = ...) -> None: ...
 
 class FieldRules(_message.Message):
-    __slots__ = ("required", "default", "minimum", "maximum", "choices", "naming")
+    __slots__ = ("required", "default", "minimum", "maximum", "choices", "naming", "lone_file")
     REQUIRED_FIELD_NUMBER: _ClassVar[int]
     DEFAULT_FIELD_NUMBER: _ClassVar[int]
     MINIMUM_FIELD_NUMBER: _ClassVar[int]
     MAXIMUM_FIELD_NUMBER: _ClassVar[int]
     CHOICES_FIELD_NUMBER: _ClassVar[int]
     NAMING_FIELD_NUMBER: _ClassVar[int]
+    LONE_FILE_FIELD_NUMBER: _ClassVar[int]
     required: bool
     default: str
     minimum: float
     maximum: float
     choices: _containers.RepeatedScalarFieldContainer[str]
     naming: Naming
-    def __init__(self, required: _Optional[bool] = ..., default: _Optional[str] = ..., minimum: _Optional[float] = ..., maximum: _Optional[float] = ..., choices: _Optional[_Iterable[str]] = ..., naming: _Optional[_Union[Naming, str]] = ...) -> None: ...
+    lone_file: bool
+    def __init__(self, required: _Optional[bool] = ..., default: _Optional[str] = ..., minimum: _Optional[float] = ..., maximum: _Optional[float] = ..., choices: _Optional[_Iterable[str]] = ..., naming: _Optional[_Union[Naming, str]] = ..., lone_file: _Optional[bool] = ...) -> None: ...

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from shapewise_api.v1 import options_pb2 as shapewise__api_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eshapewise_api/v1/uploads.proto\x12\x10shapewise_api.v1\x1a\x1eshapewise_api/v1/options.proto\"3\n\x06Upload\x12\x11\n\x07\x63ontent\x18\x01 \x01(\x0cH\x00\x12\x0c\n\x02id\x18\x02 \x01(\tH\x00\x42\x08\n\x06source\"$\n\x13\x43reateUploadRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x32}\n\rUploadService\x12_\n\x0c\x43reateUpload\x12%.shapewise_api.v1.CreateUploadRequest\x1a\x18.shapewise_api.v1.Upload\"\x0c\xc2\xf3\x18\x08\n\x06\x63reate(\x01\x1a\x0b\xc2\xf3\x18\x07uploadsb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eshapewise_api/v1/uploads.proto\x12\x10shapewise_api.v1\x1a\x1eshapewise_api/v1/options.proto\"A\n\x06Upload\x12\x11\n\x07\x63ontent\x18\x01 \x01(\x0cH\x00\x12\x0c\n\x02id\x18\x02 \x01(\tH\x00\x12\x0c\n\x04name\x18\x03 \x01(\tB\x08\n\x06source\"$\n\x13\x43reateUploadRequest\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\x32}\n\rUploadService\x12_\n\x0c\x43reateUpload\x12%.shapewise_api.v1.CreateUploadRequest\x1a\x18.shapewise_api.v1.Upload\"\x0c\xc2\xf3\x18\x08\n\x06\x63reate(\x01\x1a\x0b\xc2\xf3\x18\x07uploadsb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,9 +37,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_UPLOADSERVICE'].methods_by_name['CreateUpload']._loaded_options = None
   _globals['_UPLOADSERVICE'].methods_by_name['CreateUpload']._serialized_options = b'\302\363\030\010\n\006create'
   _globals['_UPLOAD']._serialized_start=84
-  _globals['_UPLOAD']._serialized_end=135
-  _globals['_CREATEUPLOADREQUEST']._serialized_start=137
-  _globals['_CREATEUPLOADREQUEST']._serialized_end=173
-  _globals['_UPLOADSERVICE']._serialized_start=175
-  _globals['_UPLOADSERVICE']._serialized_end=300
+  _globals['_UPLOAD']._serialized_end=149
+  _globals['_CREATEUPLOADREQUEST']._serialized_start=151
+  _globals['_CREATEUPLOADREQUEST']._serialized_end=187
+  _globals['_UPLOADSERVICE']._serialized_start=189
+  _globals['_UPLOADSERVICE']._serialized_end=314
 # @@protoc_insertion_point(module_scope)

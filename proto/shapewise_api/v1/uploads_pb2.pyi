@@ -6,12 +6,14 @@ from typing import ClassVar as _ClassVar, Optional as _Optional
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Upload(_message.Message):
-    __slots__ = ("content", "id")
+    __slots__ = ("content", "id", "name")
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
     content: bytes
     id: str
-    def __init__(self, content: _Optional[bytes] = ..., id: _Optional[str] = ...) -> None: ...
+    name: str
+    def __init__(self, content: _Optional[bytes] = ..., id: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
 
 class CreateUploadRequest(_message.Message):
     __slots__ = ("chunk",)

@@ -68,6 +68,7 @@ class Field:
     choices: tuple[str, ...]
     pattern: str | None
     names_model: bool
+    lone_file: bool
 
     @classmethod
     def describe(cls, field: Any) -> Self:
@@ -85,6 +86,7 @@ class Field:
             choices=tuple(rules.choices),
             pattern=_PATTERNS.get(rules.naming),
             names_model=rules.naming == options_pb2.NAMING_MODEL,
+            lone_file=rules.lone_file,
         )
 
     @property

@@ -5,12 +5,15 @@ import json
 from pathlib import PurePath
 from typing import Any
 
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
+from google.protobuf.struct_pb2 import Struct
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from shapewise_core.errors import NotAcceptableError
 
 JSON = "application/json"
+GLB = "model/gltf-binary"
 PROTOBUF = "application/x-protobuf"
 COCO_RESULTS = "application/x-coco+json"
 EVENTS = "text/event-stream"
@@ -22,6 +25,7 @@ ZIP = "application/zip"
 SUFFIXES = {
     JSON: ".json",
     PROTOBUF: ".pb",
+    GLB: ".glb",
     NPZ: ".npz",
     PNG: ".png",
     ZIP: ".zip",
@@ -72,6 +76,8 @@ def to_plain(value: Any) -> Any:
             return base64.b64encode(value).decode()
         case Timestamp():
             return value.ToJsonString()
+        case Struct():
+            return MessageToDict(value)
         case Message():
             return {
                 field.name: None

@@ -39,6 +39,8 @@ class Operation:
     http_method: str
     http_path: str
     """Empty for the few RPCs that REST offers in another way."""
+    path_has_slashes: bool
+    """Whether the path's last field takes all the rest, as a file's path needs."""
     pure: bool
     queue: str
     """Set if the operation always runs as a job."""
@@ -57,7 +59,8 @@ class Operation:
             response_type=message_factory.GetMessageClass(method.output_type),
             fields={field.name: Field.describe(field) for field in method.input_type.fields},
             http_method=(verb or "").upper(),
-            http_path=getattr(route, verb) if verb else "",
+            http_path=getattr(route, verb).replace("=**}", "}") if verb else "",
+            path_has_slashes=bool(verb) and getattr(route, verb).endswith("=**}"),
             pure=rules.pure,
             queue=rules.queue,
         )
@@ -104,6 +107,10 @@ class Operation:
         """The field that a batch fills with each of its files."""
         files = (field for field in self.fields.values() if field.kind is Kind.FILE)
         return next(files, None) if self.pure else None
+
+    def in_path(self, name: str) -> bool:
+        """Whether the REST route holds the named field."""
+        return f"{{{name}}}" in self.http_path
 
     def service_of(self, request: AnyMessage) -> str:
         """The service whose code answers `request`."""

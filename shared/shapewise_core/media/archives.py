@@ -68,6 +68,18 @@ class Archive(Mapping[str, bytes]):
         return files
 
     @classmethod
+    def from_file(cls, file: IO[bytes], name: str) -> Self:
+        """A zip; or any other file, as the only one, under `name`."""
+        if is_zip(file, name):
+            return cls.from_zip(file)
+
+        def read() -> bytes:
+            file.seek(0)
+            return file.read()
+
+        return cls([_Member(name, file.seek(0, os.SEEK_END), read)])
+
+    @classmethod
     def from_paths(cls, paths: Mapping[str, Path]) -> Self:
         """Local files under the given names."""
         return cls(
@@ -97,6 +109,12 @@ class Archive(Mapping[str, bytes]):
 
     def __len__(self) -> int:
         return len(self._members)
+
+
+def is_zip(file: IO[bytes] | Path, name: str) -> bool:
+    """Whether a file is meant as a zip of others. An npz is a zip only by construction."""
+    suffix = Path(name).suffix.lower()
+    return suffix == ".zip" or (suffix != ".npz" and zipfile.is_zipfile(file))
 
 
 def files_below(folder: Path) -> dict[str, Path]:

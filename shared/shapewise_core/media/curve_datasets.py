@@ -109,7 +109,7 @@ def check_labels(
     if faults := faults + _odd_ones_out(labels):
         raise InvalidInputError.listing("the data set cannot be used", faults)
     if not any(len(label.indices) for label in labels):
-        raise InvalidInputError("every label is blank (transparency counts as white)")
+        raise InvalidInputError("every label is blank")
     return labels
 
 

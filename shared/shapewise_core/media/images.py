@@ -85,7 +85,7 @@ def read_map(content: bytes) -> Floats:
             return np.array(image, np.float32)
         if image.mode.startswith("I"):
             return np.asarray(image, np.float32) / np.float32(65535)
-        return np.asarray(_opaque(image).convert("L"), np.float32) / np.float32(255)
+        return np.asarray(_on_contrasting_paper(image).convert("L"), np.float32) / np.float32(255)
 
 
 def read_labels(content: bytes) -> Ints:
@@ -95,7 +95,7 @@ def read_labels(content: bytes) -> Ints:
         image = _turned(image, _orientation(image))
         if len(image.getbands()) == 1:
             return np.asarray(image).astype(np.int32)
-        colours = np.asarray(_opaque(image).convert("RGB")).astype(np.int32)
+        colours = np.asarray(_on_contrasting_paper(image).convert("RGB")).astype(np.int32)
         return colours[..., 0] << 16 | colours[..., 1] << 8 | colours[..., 2]
 
 
@@ -162,11 +162,20 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     return Image.fromarray(cv2.convertScaleAbs(values, alpha=255 / (white - black)))
 
 
-def _opaque(image: Image.Image) -> Image.Image:
-    """The picture over white, in a mode that can be resampled."""
+def _on_contrasting_paper(drawing: Image.Image) -> Image.Image:
+    """A label or a map may be white lines on nothing, which white paper would erase."""
+    if not drawing.has_transparency_data:
+        return _opaque(drawing)
+    tones, opacity = np.asarray(drawing.convert("RGBA").convert("LA")).reshape(-1, 2).T
+    is_light = opacity.any() and tones[opacity > 0].mean() > 127
+    return _opaque(drawing, "black" if is_light else "white")
+
+
+def _opaque(image: Image.Image, colour: str = "white") -> Image.Image:
+    """The picture over paper, in a mode that can be resampled."""
     if image.has_transparency_data:
         layer = image if image.mode == "RGBA" else image.convert("RGBA")
-        paper = Image.new("RGB", image.size, "white")
+        paper = Image.new("RGB", image.size, colour)
         paper.paste(layer, mask=layer)
         return paper
     if image.mode in ("L", "RGB", "CMYK"):

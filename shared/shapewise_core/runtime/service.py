@@ -58,8 +58,8 @@ class Service(Generic[Model]):
         self._load_model = load_model
 
     def operation(self, handler: HandlerType) -> HandlerType:
-        """Register the handler of the operation that has the function's name."""
-        self.handlers[handler.__name__] = handler
+        """Register a handler under the function's name, less any final ``_``."""
+        self.handlers[handler.__name__.removesuffix("_")] = handler
         return handler
 
     def warm_up(self, exercise: Callable[["Call[Model]"], None]) -> None:
@@ -86,18 +86,19 @@ class Surroundings:
 
 
 class Call(Generic[Model]):
-    """A handler's way to models and uploads."""
+    """A handler's way to models, uploads and the store."""
 
     def __init__(self, service: Service[Model], surroundings: Surroundings) -> None:
         self.service = service
         self.registry = Registry(surroundings.store, service.name)
+        self.store = surroundings.store
         self.resources = ExitStack()
         self._surroundings = surroundings
 
     def model(self, reference: str) -> tuple[Model, str]:
         """The model that ``name`` or ``name@version`` means now, and its ``name@version``."""
         version = self.registry.resolve(reference)
-        return _loaded(self.service, self._surroundings.store, version), str(version)  # type: ignore[return-value]
+        return _loaded(self.service, self.store, version), str(version)  # type: ignore[return-value]
 
     def archive(self, upload: Upload) -> Archive:
         """The files of an upload, open until the handler returns."""

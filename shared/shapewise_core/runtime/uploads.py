@@ -35,7 +35,7 @@ class Uploads:
         with self._found(upload):
             file = self._store.open(self._key(upload)) if upload.id else io.BytesIO(upload.content)
         with file:
-            yield Archive.from_zip(file)
+            yield Archive.from_file(file, upload.name) if upload.name else Archive.from_zip(file)
 
     def adopt(self, upload: Upload, source: Self) -> None:
         """Keep one of `source`'s uploads here too, where it does not expire with the others."""
@@ -94,4 +94,5 @@ class UploadWriter:
 
 def content_digest(upload: Upload) -> str:
     """Equal for two uploads of the same file."""
-    return upload.id.partition("-")[2] if upload.id else blake3(upload.content).hexdigest(16)
+    digest = upload.id.partition("-")[2] if upload.id else blake3(upload.content).hexdigest(16)
+    return digest + upload.name

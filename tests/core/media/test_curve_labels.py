@@ -59,6 +59,7 @@ EXACT = {
     "palette": saved(RING // 255, palette=[0, 0, 0, 128, 0, 0]),
     "red on white": saved(painted(RING, (255, 0, 0), (255, 255, 255))),
     "two colours": saved(two_colours()),
+    "white on transparent": saved(np.dstack([0 * RING + 255] * 3 + [RING])),
     "black on transparent": saved(np.dstack([0 * RING] * 3 + [RING])),
     "jpeg": saved(RING, "JPEG"),
     "logical array": mat(gt=RING > 0),

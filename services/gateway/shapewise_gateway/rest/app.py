@@ -28,9 +28,10 @@ def create_app(dispatcher: Dispatcher) -> FastAPI:
     app.add_middleware(Guard)
     for operation in catalogue().values():
         if operation.http_path:
-            app.add_route(
-                operation.http_path, endpoint(dispatcher, operation), [operation.http_method]
-            )
+            path = operation.http_path
+            if operation.path_has_slashes:
+                path = path.removesuffix("}") + ":path}"
+            app.add_route(path, endpoint(dispatcher, operation), [operation.http_method])
 
     @app.exception_handler(HTTPException)
     async def no_such_route(request: Request, error: HTTPException) -> Response:

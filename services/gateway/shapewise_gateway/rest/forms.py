@@ -38,6 +38,7 @@ class Form:
         self._buffered = 0
         self._parts = 0
         self._field: Field | None = None
+        self._filename = ""
         self._pieces: list[bytes] = []
         self._size = 0
         self._writer: UploadWriter | None = None
@@ -99,7 +100,7 @@ class Form:
                             value += data
                         case "header_end":
                             if header.lower() == b"content-disposition":
-                                self._begin(parse_options_header(value)[1].get(b"name", b""))
+                                self._begin(parse_options_header(value)[1])
                             header = value = b""
                         case "part_data":
                             await self._extend(data)
@@ -113,8 +114,11 @@ class Form:
         if not complete:
             raise InvalidInputError("the multipart body is truncated")
 
-    def _begin(self, name: bytes) -> None:
-        self._field, self._size = self._find_field(name.decode(errors="replace")), 0
+    def _begin(self, disposition: dict[bytes, bytes]) -> None:
+        name, self._filename = (
+            disposition.get(key, b"").decode(errors="replace") for key in (b"name", b"filename")
+        )
+        self._field, self._size = self._find_field(name), 0
         self._parts += 1
         if self._parts > _MOST_PARTS:
             raise TooLargeError(f"the request has over {_MOST_PARTS:,} parts; send them as a zip")
@@ -147,6 +151,7 @@ class Form:
         field = self._current()
         if field.kind is Kind.UPLOAD and (self._size or self._writer):
             self._stored.append(await asyncio.to_thread((await self._flush()).finish))
+            self._stored[-1].name = self._filename if field.lone_file else ""
             self._add(field, self._stored[-1])
         elif field.kind is Kind.FILE:
             self._add(field, b"".join(self._pieces))

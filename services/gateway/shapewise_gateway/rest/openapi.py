@@ -60,7 +60,7 @@ def document() -> Schema:
 def _operation(operation: Operation, schemas: Schema) -> Schema:
     parameters, body = [], []
     for name, field in operation.form_fields.items():
-        in_path = f"{{{name}}}" in operation.http_path
+        in_path = operation.in_path(name)
         if in_path or operation.http_method != "POST":
             schema = _input(field)
             if name == "service":
@@ -147,6 +147,8 @@ def _message(message: Descriptor, schemas: Schema) -> Schema:
     """The schema of `to_plain`'s output, added to `schemas` with those that it refers to."""
     if message.full_name == "google.protobuf.Timestamp":
         return {"type": "string", "format": "date-time"}
+    if message.full_name == "google.protobuf.Struct":
+        return {"type": "object"}
     if message.name not in schemas:
         schemas[message.name] = {}  # Ends the recursion of a message that contains itself.
         fields = [field for field in message.fields if field.name != RENDERED]

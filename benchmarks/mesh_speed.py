@@ -1,0 +1,109 @@
+"""Eigenpairs beside pyFM and LaPy, search in a large collection, and a million-vertex scan."""
+
+import contextlib
+import io
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import trimesh
+
+from benchmarks import shapes
+from shapewise_core.compute.parallel import confine_libraries
+from shapewise_core.media.meshes import Mesh
+from shapewise_core.runtime.registry import shipped_models
+from shapewise_core.runtime.store import Store
+from shapewise_mesh_retrieval import indexing, outlines
+from shapewise_mesh_retrieval.collection import Change, Collection, Entry, Indexer
+from shapewise_mesh_retrieval.description import describe
+
+COUNT = 100
+
+
+def timed(action: Callable[[], object], repeats: int) -> tuple[float, object]:
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = action()
+        times.append(time.perf_counter() - start)
+    return median(times), result
+
+
+def subdivided(mesh: Mesh, times: int) -> Mesh:
+    vertices, faces = mesh.vertices, mesh.faces
+    for _ in range(times):
+        vertices, faces = trimesh.remesh.subdivide(vertices, faces)
+    return Mesh(vertices, faces.astype(np.int32))
+
+
+def with_pyfm(mesh: Mesh) -> np.ndarray:
+    from pyFM.mesh import TriMesh
+    from pyFM.signatures import mesh_HKS
+
+    shape = TriMesh(mesh.vertices, mesh.faces).process(k=COUNT, skip_normals=True)
+    mesh_HKS(shape, 16)
+    return shape.eigenvalues
+
+
+def with_lapy(mesh: Mesh) -> np.ndarray:
+    from lapy import Solver, TriaMesh
+
+    values, functions = Solver(TriaMesh(mesh.vertices, mesh.faces), lump=True).eigs(k=COUNT)
+    functions**2 @ np.exp(-np.outer(values, np.geomspace(1e-3, 1, 16)))
+    return values
+
+
+def spectra() -> None:
+    cat = shapes.cats()[0]
+    for mesh, repeats in ((cat, 7), (subdivided(cat, 2), 1)):
+        describe(cat, kind="hks")
+        ours, found = timed(lambda m=mesh: describe(m, kind="hks"), repeats + 2)
+        print(f"{len(mesh.vertices):,} vertices: Shapewise {ours:.3f} s, repair included")
+        for name, peer in (("pyFM", with_pyfm), ("LaPy", with_lapy)):
+            with contextlib.redirect_stdout(io.StringIO()):
+                seconds, values = timed(lambda m=mesh, p=peer: p(m), repeats)
+            error = np.abs(found.eigenvalues[1:] / np.sort(values)[1:] - 1).max()
+            print(
+                f"  {name} {seconds:.3f} s ({seconds / ours:.1f}x); eigenvalues within {error:.0e}"
+            )
+
+
+def large_search() -> None:
+    indexer = Indexer("default@0", shipped_models("mesh-retrieval")["default"].read_bytes())
+    seconds, cues = timed(lambda: outlines.cues_of(shapes.cats()[0]), 5)
+    query = indexer.embedding.embed(cues)
+    views = np.random.default_rng(0).normal(size=(100_000, 2, len(query) // 2))
+    vectors = (views / np.linalg.norm(views, axis=2, keepdims=True)).reshape(len(views), -1)
+    entries = {f"{n}.obj": Entry("", 0, 0, 0, {}, vector) for n, vector in enumerate(vectors)}
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(Path(folder))
+        Collection(store, "large").commit(lambda _: Change(entries, whole=True, indexer=indexer))
+        collection = Collection(store, "large")
+        first, _ = timed(lambda: indexing.nearest_entries(collection.latest(), query, 10), 1)
+        later, _ = timed(lambda: indexing.nearest_entries(collection.latest(), query, 10), 50)
+    print(f"100,000 random vectors: search {later * 1000:.1f} ms ({first:.1f} s to open)")
+    print(f"  describing a 7,207-vertex query: {seconds * 1000:.0f} ms")
+
+
+def large_scan() -> None:
+    """In a process of its own, so that the peak is that of adding the scan."""
+    scan = trimesh.Trimesh(*vars(subdivided(shapes.cats()[0], 4)).values(), process=False)
+    with tempfile.TemporaryDirectory() as folder:
+        scan.export(path := Path(folder, "scan.ply"))
+        command = [sys.executable, "-m", "shapewise", "mesh-retrieval", "add", "scans", path]
+        seconds, _ = timed(lambda: subprocess.check_output([*command, "--data-dir", folder]), 1)
+        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
+    print(f"{len(scan.vertices):,}-vertex PLY: added in {seconds:.1f} s, peak {peak:.1f} GB")
+
+
+if __name__ == "__main__":
+    confine_libraries()
+    spectra()
+    large_search()
+    large_scan()

@@ -1,0 +1,90 @@
+"""How well retrieval ranks a labelled set: each shape against all the others."""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapewise_core.arrays import Doubles, Floats
+from shapewise_core.compute import parallel
+from shapewise_core.errors import InvalidInputError
+from shapewise_core.media.archives import Archive
+from shapewise_mesh_retrieval import outlines
+from shapewise_mesh_retrieval.embedding import Embedding, distances
+
+MOST_QUERIES = 2000
+_RECALLS = np.linspace(0.05, 1, 20)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Means over the queries, as in the Princeton shape benchmark."""
+
+    queries: int
+    mean_average_precision: float
+    nearest_neighbour: float
+    first_tier: float
+    """Precision among as many results as the query's class has other members."""
+    classes: Mapping[str, float]
+    """Each class's mean average precision."""
+    precisions: Doubles
+
+    def plot(self, title: str = "") -> bytes:
+        """Precision against recall, as a PNG."""
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(5, 5), dpi=120, layout="constrained")
+        axes = figure.subplots()
+        axes.plot(_RECALLS, self.precisions, label=f"mAP {self.mean_average_precision:.3f}")
+        axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="Recall", ylabel="Precision")
+        axes.set_title(title, parse_math=False)
+        axes.legend(loc="lower left")
+        figure.savefig(png := io.BytesIO(), format="png", metadata={"Software": None})
+        return png.getvalue()
+
+
+def class_of(path: str) -> str:
+    """A shape's class is its folder, or the one above if that is only ``train`` or ``test``."""
+    folders = [
+        name for name in path.split("/")[:-1] if name.lower() not in ("train", "val", "test")
+    ]
+    return "/".join(folders)
+
+
+def embed_all(files: Archive, embedding: Embedding) -> tuple[list[str], Floats]:
+    """The paths of the meshes, and their (D, N) vectors."""
+    shapes = outlines.read_all(files, outlines.mesh_names(files))
+    vectors = {shape.name: embedding.embed(shape.cues) for shape in shapes}
+    return list(vectors), np.array(list(vectors.values())).T.copy()
+
+
+def leave_one_out(
+    vectors: Floats, labels: Sequence[str], *, queries: Sequence[int] | None = None
+) -> Scores:
+    """Score (D, N) vectors. A shape with no label, or alone in its class, is only a distractor."""
+    names, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    asked = np.arange(len(labels)) if queries is None else np.asarray(queries)
+    asked = asked[(sizes[classes[asked]] > 1) & (names[classes[asked]] != "")]
+    if len(names) < 2 or not len(asked):
+        raise InvalidInputError(
+            "scoring needs a folder for each class: at least two, and one with two meshes or more"
+        )
+    asked = np.random.default_rng(0).permutation(asked)[:MOST_QUERIES]
+
+    def score(query: int) -> list[float]:
+        order = np.argsort(distances(vectors[:, query], vectors), kind="stable")
+        ranks = np.flatnonzero(classes[order[order != query]] == classes[query]) + 1
+        precisions = np.arange(1, len(ranks) + 1) / ranks
+        curve = precisions[np.ceil(_RECALLS * len(ranks) - 1e-9).astype(int) - 1]
+        return [precisions.mean(), ranks[0] == 1, (ranks <= len(ranks)).mean(), *curve]
+
+    rows = np.array(parallel.map(score, asked.tolist(), stage="ranking"))
+    means = rows.mean(axis=0)
+    by_class = {
+        str(names[index]): float(rows[classes[asked] == index, 0].mean())
+        for index in np.unique(classes[asked])
+    }
+    return Scores(
+        len(asked), float(means[0]), float(means[1]), float(means[2]), by_class, means[3:]
+    )
