@@ -52,9 +52,11 @@ def _is_floats(array: Any) -> bool:
     return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _address(
+    context: Any, builder: Any, signature: Any, arguments: Any, *, inbounds: bool = True
+) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.gep(array.data, [arguments[1]], inbounds=True)
+    return builder.gep(array.data, [arguments[1]], inbounds=inbounds)
 
 
 def _as_vector(context: Any, builder: Any, numba_type: Any, value: Any) -> Any:
@@ -111,6 +113,9 @@ if TYPE_CHECKING:
     def broadcast(array: Floats, offset: int) -> Vector:
         """``array.flat[offset]`` in every lane."""
 
+    def prefetch(array: Floats, offset: int) -> None:
+        """Start to bring ``array.flat[offset]`` into the cache. Any offset is safe."""
+
     def splat(number: float) -> Vector:
         """`number` in every lane."""
 
@@ -152,6 +157,26 @@ else:
             return _as_vector(context, builder, types.float32, number)
 
         return (_vector(array, types.intp), generate) if _is_floats(array) else None
+
+    @intrinsic
+    def prefetch(typing_context, array, offset):
+        """See the typed declaration above."""
+
+        def generate(context, builder, signature, arguments):
+            address = _address(context, builder, signature, arguments, inbounds=False)
+            for_reading, second_level, data = map(cgutils.int32_t, (0, 2, 1))
+            operands = [
+                builder.bitcast(address, cgutils.voidptr_t),
+                for_reading,
+                second_level,
+                data,
+            ]
+            kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+            builder.call(
+                cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands
+            )
+
+        return (types.none(array, types.intp), generate) if _is_floats(array) else None
 
     @intrinsic
     def splat(typing_context, number):

@@ -30,7 +30,7 @@ def orientation(strength: Floats) -> Floats:
 
     In radians within [0, pi), from the x axis towards the y axis, which points down.
     """
-    smooth = _smoothed(strength)
+    smooth = _smoothed(_padded(strength))
     cosine, sine = (cv2.filter2D(smooth, -1, taps)[1:-1, 1:-1] for taps in _DOUBLE_ANGLE)
     angles = np.asarray(cv2.phase(cosine, sine) / 2, np.float32)
     angles[angles >= np.pi] = 0
@@ -46,19 +46,23 @@ def suppress_non_maxima(
     wide through their sub-pixel positions. Within `margin` pixels of the border, crests that run
     along it are dropped and those that cross it are kept.
     """
-    strength = np.require(strength, np.float32, ["C", "W"])
-    smooth = _smoothed(strength)
-    crests = _crests(strength, smooth, np.float32(floor), max(1, margin))
+    padded = _padded(strength)
+    smooth = _smoothed(padded)
+    crests = _crests(padded, smooth, np.float32(floor), max(1, margin))
     if size is None or size == strength.shape[::-1]:
         return crests
     canvas = np.zeros(size[::-1], np.float32)
-    _draw_crests(strength, smooth, crests, canvas)
+    _draw_crests(padded[1:-1, 1:-1].copy(), smooth, crests, canvas)
     return canvas
 
 
-def _smoothed(strength: Floats) -> Floats:
-    """Blurred, with a border of one pixel: pixel (y, x) is at (y + 1, x + 1)."""
+def _padded(strength: Floats) -> Floats:
+    """With a border of one pixel: pixel (y, x) is at (y + 1, x + 1)."""
     padded = cv2.copyMakeBorder(np.asarray(strength, np.float32), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    return np.asarray(padded, np.float32)
+
+
+def _smoothed(padded: Floats) -> Floats:
     side = 2 * int(3 * SMOOTHING) + 1
     return np.asarray(cv2.GaussianBlur(padded, (side, side), SMOOTHING), np.float32)
 
@@ -89,23 +93,21 @@ def _is_peak(value: float, before: float, after: float, sideways: float) -> bool
 
 
 @kernel
-def _crests(strength: Floats, smooth: Floats, floor: np.float32, margin: int) -> Floats:
-    height, width = strength.shape
-    crests = np.zeros_like(strength)
+def _crests(padded: Floats, smooth: Floats, floor: np.float32, margin: int) -> Floats:
+    """`padded` has a border of one pixel, as `smooth` has, so that one plain loop vectorises."""
+    height, width = padded.shape[0] - 2, padded.shape[1] - 2
+    crests = np.empty((height, width), np.float32)
     for y in range(height):
-        row, kept = strength[y], crests[y]
-        above, below = strength[max(y - 1, 0)], strength[min(y + 1, height - 1)]
-        if margin <= y < height - margin:
-            for x in range(1, width - 1):
-                peak = _is_peak(row[x], above[x], below[x], row[x + 1] - row[x - 1])
-                kept[x] = row[x] if peak & (row[x] > floor) & _ridge_axes(smooth, y, x)[1] else 0
-            for x in (0, width - 1):
-                if _is_peak(row[x], above[x], below[x], 0) & _ridge_axes(smooth, y, x)[1]:
-                    kept[x] = row[x] if row[x] > floor else 0
-        for x in range(1, width - 1):
-            peak = _is_peak(row[x], row[x - 1], row[x + 1], below[x] - above[x])
-            allowed = (row[x] > floor) & (margin <= x) & (x < width - margin)
-            kept[x] = row[x] if peak & allowed & _ridge_axes(smooth, y, x)[0] else kept[x]
+        clear_y = margin <= y < height - margin
+        for x in range(width):
+            value, left, right = padded[y + 1, x + 1], padded[y + 1, x], padded[y + 1, x + 2]
+            above, below = padded[y, x + 1], padded[y + 2, x + 1]
+            across_x, across_y = _ridge_axes(smooth, y, x)
+            across_x &= (
+                _is_peak(value, left, right, below - above) & (margin <= x) & (x < width - margin)
+            )
+            across_y &= _is_peak(value, above, below, right - left) & clear_y
+            crests[y, x] = value if (across_x | across_y) & (value > floor) else np.float32(0)
     return crests
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute import simd
 from shapewise_core.learning.network import resampling, winograd
-from shapewise_core.learning.network.architecture import Network
+from shapewise_core.learning.network.architecture import CELL, Network
 
 WINDOW_BYTES = 128 << 20
 """The size of the largest feature map. A few of that size are alive at a time."""
@@ -24,9 +24,10 @@ class Predictor:
         # it a large one, or every image pays a fifth of its time in page faults.
         np.empty(30 << 20, np.uint8)
         self.architecture = network.architecture
+        used = {"down0": CELL * CELL * self.architecture.inputs}  # The rest only pads a vector.
         self._layers = {
             layer: (
-                winograd.transform(network.weights[f"{layer}.weight"]),
+                winograd.transform(network.weights[f"{layer}.weight"][:, :, : used.get(layer)]),
                 network.weights[f"{layer}.bias"],
             )
             for layer in self.architecture.layers()

@@ -13,13 +13,15 @@ import numpy as np
 from shapewise_core.arrays import Floats
 from shapewise_core.compute import parallel, simd
 from shapewise_core.compute.jit import kernel
-from shapewise_core.compute.simd import LANES, TILE_ROWS, Vector
+from shapewise_core.compute.simd import LANES, Vector
 
 TILE = 4
 PATCH = 6
 POINTS = PATCH * PATCH
 BLOCK = 32
 """Tiles transformed at a time: enough to reuse each weight, few enough to stay in the cache."""
+_GROUP = BLOCK // TILE
+"""Tiles multiplied at a time, a multiple of `simd.TILE_ROWS`."""
 
 _G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 _FILTER_TRANSFORM = np.kron(_G, _G).astype(np.float32)
@@ -43,7 +45,7 @@ def convolve(
 ) -> Floats:
     """Correlate `maps` with transformed `filters`, add `bias` and `skip`, then rectify.
 
-    `out` may be `skip`, but not `maps`.
+    `out` may be `skip`, but not `maps`. Channels of `maps` beyond the filters' inputs are ignored.
     """
     result = simd.empty(*maps.shape[:3], filters.shape[2]) if out is None else out
     offsets = np.zeros(filters.shape[2], np.float32) if bias is None else bias
@@ -51,8 +53,8 @@ def convolve(
     floor = 0.0 if relu else -np.inf
 
     def work(span: tuple[int, int]) -> None:
-        patches, products = _workspace(maps), _workspace(result)
-        _convolve(maps, filters, offsets, addend, floor, result, patches, products, *span)
+        room = _workspace(max(maps.shape[3], result.shape[3]), POINTS + 1)
+        _convolve(maps, filters, offsets, addend, floor, result, room, *span)
 
     parallel.map(work, _spans(maps))
     return result
@@ -64,7 +66,7 @@ def weight_gradient(maps: Floats, gradient: Floats) -> Floats:
 
     def work(span: tuple[int, int]) -> Floats:
         total = simd.empty(POINTS, *shape)
-        _filter_gradient(maps, gradient, total, _workspace(maps), _workspace(gradient), *span)
+        _filter_gradient(maps, gradient, total, _workspace(shape[0]), _workspace(shape[1]), *span)
         return _FILTER_TRANSFORM.T @ total.reshape(POINTS, -1)
 
     total: Floats = np.sum(parallel.map(work, _spans(maps)), axis=0)
@@ -76,9 +78,9 @@ def _spans(maps: Floats) -> list[tuple[int, int]]:
     return parallel.spans(images * -(-height // TILE) * -(-width // TILE), at_least=BLOCK // 2)
 
 
-def _workspace(maps: Floats) -> Floats:
+def _workspace(channels: int, points: int = POINTS) -> Floats:
     """A (tiles, channels) matrix per point. The spare vector keeps them in different cache sets."""
-    return simd.empty(POINTS, BLOCK * maps.shape[3] + LANES)
+    return simd.empty(points, BLOCK * channels + LANES)
 
 
 @kernel
@@ -89,25 +91,33 @@ def _convolve(
     skip: Floats,
     floor: float,
     result: Floats,
-    patches: Floats,
-    products: Floats,
+    room: Floats,
     start: int,
     stop: int,
 ) -> None:
+    _, height, width, channels = maps.shape
     _, inputs, outputs = filters.shape
+    # Each point's products replace the patches of the point before, which are still in the cache.
+    patches, products, point_step = room[1:], room[:-1], room.shape[1]
     for first in range(start, stop, BLOCK):
         count = min(BLOCK, stop - first)
-        rows = -(-count // TILE_ROWS) * TILE_ROWS
         _transform_patches(maps, first, count, patches)
+        rows = -(-count // _GROUP) * _GROUP
         if rows > count:
-            patches[:, count * inputs : rows * inputs] = 0
+            patches[:, count * channels : rows * channels] = 0
         for point in range(POINTS):
-            simd.multiply(
-                patches, point * patches.shape[1], (inputs, 1),
-                filters, point * inputs * outputs,
-                products, point * products.shape[1],
-                (rows, inputs, outputs), False,
-            )  # fmt: skip
+            image, top, left = _locate(first + point, height, width)
+            for row in range(0, count, _GROUP):
+                if point < count:  # While the arithmetic runs, fetch where a tile will be written.
+                    at = ((image * height + top + row // _GROUP) * width + left) * outputs
+                    for line in range(at, at + TILE * outputs, LANES):
+                        simd.prefetch(result, line)
+                simd.multiply(
+                    patches, point * point_step + row * channels, (channels, 1),
+                    filters, point * inputs * outputs,
+                    products, point * point_step + row * outputs,
+                    (_GROUP, inputs, outputs), False,
+                )  # fmt: skip
         _write_tiles(products, first, count, bias, skip, floor, result)
 
 
