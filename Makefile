@@ -24,9 +24,12 @@ lint: .venv/.lint-installed
 stubs: .venv/.lint-installed
 	$(BIN)/python proto/generate.py
 
-# After a change to the dependencies: pin what .venv holds.
+# Pin the newest versions of what serving, testing and linting need.
 constraints:
-	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+	$(PYTHON) -m venv --clear .venv-pins
+	.venv-pins/bin/python -m pip install --quiet --no-compile -e '.[test,lint]'
+	.venv-pins/bin/python -m pip freeze --exclude-editable > constraints.txt
+	rm -r .venv-pins
 
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Shapewise needs Python 3.11 or later: make PYTHON=python3.11")'

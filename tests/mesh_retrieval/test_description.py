@@ -146,6 +146,7 @@ def test_a_huge_mesh_is_simplified_and_answered_in_full(monkeypatch):
         ([[0, 0, 0], [1, 1, 1], [2, 2, 2]], [[0, 1, 2]]),
         ([[1, 1, 1]] * 3, [[0, 1, 2]]),
         ([[np.nan] * 3] * 3, [[0, 1, 2]]),
+        (np.eye(3) * 1e200, [[0, 1, 2]]),
         ([[1, 2, 3]] * 9, []),
         ([[x, 0, 0] for x in range(50)], []),
     ],

@@ -108,7 +108,9 @@ def repair(mesh: Mesh) -> Repaired:
     if not len(used):
         raise InvalidInputError("every face has a corner that is not a number")
     low, high = mesh.vertices[used].min(axis=0), mesh.vertices[used].max(axis=0)
-    unit = float((high - low).max()) or 1.0
+    unit = 2 * float((high / 2 - low / 2).max()) or 1.0
+    if not 1e-100 < unit < 1e100:
+        raise InvalidInputError(f"the mesh is {unit:.0e} across; rescale it")
     points = (np.where(valid[:, None], mesh.vertices, low) - (low / 2 + high / 2)) / unit
 
     first, group = _distinct_rows(points[used])

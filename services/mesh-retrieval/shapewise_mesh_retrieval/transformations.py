@@ -17,7 +17,7 @@ Random = np.random.Generator
 
 def scale(surface: Surface, strength: float, random: Random) -> Surface:
     """Larger or smaller by up to four times, and turned."""
-    factor = 4 ** (strength * random.choice([-1, 1]))
+    factor = 4.0 ** (strength * random.choice([-1, 1]))
     return Surface(Rotation.random(rng=random).apply(surface.vertices) * factor, surface.faces)
 
 
