@@ -129,7 +129,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--peers", type=Path, help="the folder of opencv_dpm.cpp")
-    parser.add_argument("--images", type=int, default=100, help="the most images for each model")
+    parser.add_argument("--images", type=int, default=20, help="the most images for each model")
     arguments = parser.parse_args()
     if arguments.part == "opencv" and not arguments.peers:
         parser.error("opencv needs --peers")

@@ -133,8 +133,8 @@ def best_of_twenty(images, matchers):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--images", type=int, default=20, help="for the table")
-    parser.add_argument("--best-images", type=int, default=4, help="for the best of 20")
+    parser.add_argument("--images", type=int, default=5, help="for the table")
+    parser.add_argument("--best-images", type=int, default=2, help="for the best of 20")
     arguments = parser.parse_args()
     parallel.confine_libraries()
     matchers = [data.released(name).classes[0] for name in data.voc_classes()]

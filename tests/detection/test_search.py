@@ -44,7 +44,7 @@ def assert_same(found, expected):
 @given(seeds, sides, sides, st.sampled_from(["exhaustive", "cascade"]))
 def test_scores_and_parts_equal_those_of_trying_every_move(seed, width, height, method):
     matcher, rng = Matcher(random_mixture(seed)), np.random.default_rng(seed)
-    scene = Scene(texture(seed, width, height), [matcher], Options())
+    scene = Scene(texture(seed, width, height), [matcher], Options(method=method))
     levels = scene.levels(0, rng.choice(scene.ticks[0]))
     roots, scores, moves = matcher.match(levels, method, -np.inf, 1e-4)
     for index in [0, len(scores) - 1, *rng.choice(len(scores), 3)]:

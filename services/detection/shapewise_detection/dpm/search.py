@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from shapewise_detection.dpm.matching import EXACT_METHODS, P_E, UNLIMITED, Leve
 from shapewise_detection.dpm.pyramid import TICKS
 from shapewise_detection.dpm.star import Hypotheses
 
+_FEW_PARTS = 16
+"""Up to this many part filters, quantising the cells takes as long as scoring them exactly."""
 _MOST_PER_LEVEL = 10_000
 """Bounds the memory that a threshold far down in the background can take."""
 _HYPOTHESES_PER_OBJECT = 100
@@ -73,6 +75,9 @@ class Scene:
 
     def __init__(self, pixels: Bytes, matchers: Sequence[Matcher], options: Options) -> None:
         self.size = pixels.shape[1], pixels.shape[0]
+        parts = sum(len(matcher.star.anchors) for matcher in matchers)
+        if options.method == "auto" and parts <= _FEW_PARTS:
+            options = replace(options, method="exhaustive")
         self.matchers, self.options = matchers, options
         self.ticks = [options.ticks_for(matcher, self.size) for matcher in matchers]
         self.grids = pyramid.build(pixels, set().union(*self.ticks))
