@@ -2,9 +2,8 @@
 
 import contextlib
 import io
-import resource
+import json
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -12,9 +11,11 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+import psutil
 import trimesh
 
 from benchmarks import shapes
+from benchmarks.serving import SHAPEWISE, peak_megabytes
 from shapewise_core.compute.parallel import confine_libraries
 from shapewise_core.media.meshes import Mesh
 from shapewise_core.runtime.registry import shipped_models
@@ -22,6 +23,8 @@ from shapewise_core.runtime.store import Store
 from shapewise_mesh_retrieval import indexing, outlines
 from shapewise_mesh_retrieval.collection import Change, Collection, Entry, Indexer
 from shapewise_mesh_retrieval.description import describe
+from shapewise_mesh_retrieval.remeshing import refined
+from shapewise_mesh_retrieval.surface import Surface
 
 COUNT = 100
 
@@ -92,14 +95,26 @@ def large_search() -> None:
 
 
 def large_scan() -> None:
-    """In a process of its own, so that the peak is that of adding the scan."""
-    scan = trimesh.Trimesh(*vars(subdivided(shapes.cats()[0], 4)).values(), process=False)
-    with tempfile.TemporaryDirectory() as folder:
-        scan.export(path := Path(folder, "scan.ply"))
-        command = [sys.executable, "-m", "shapewise", "mesh-retrieval", "add", "scans", path]
-        seconds, _ = timed(lambda: subprocess.check_output([*command, "--data-dir", folder]), 1)
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
-    print(f"{len(scan.vertices):,}-vertex PLY: added in {seconds:.1f} s, peak {peak:.1f} GB")
+    """Through the command line, so that the peak is that of adding the scan."""
+    fine = subdivided(shapes.cats()[0], 3)
+    finer = refined(Surface(fine.vertices, fine.faces), 1e-6, most_vertices=10**6)
+    scan = trimesh.Trimesh(finer.vertices, finer.faces, process=False)
+    for kind in ("ply", "stl", "obj"):
+        with tempfile.TemporaryDirectory() as folder:
+            scan.export(path := Path(folder, f"scan.{kind}"))
+            command = [SHAPEWISE, "mesh-retrieval", "add", "scans", path, "--data-dir", folder]
+            start, process, peak = (
+                time.perf_counter(),
+                psutil.Popen(command, stdout=subprocess.PIPE),
+                0.0,
+            )
+            while process.poll() is None:
+                with contextlib.suppress(IndexError):  # It has just ended.
+                    peak = peak_megabytes(process)
+                time.sleep(0.05)
+            added = json.load(process.stdout)["added"]
+            seconds = time.perf_counter() - start
+        print(f"{added}, {len(scan.vertices):,} vertices: {seconds:.1f} s, {peak:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from shapewise_api.v1.uploads_pb2 import Upload
 from shapewise_core.compute import parallel, progress
 from shapewise_core.contract.fields import Kind
 from shapewise_core.contract.operations import BATCH_FIELD, AnyMessage, Operation
-from shapewise_core.contract.problems import problem_of
+from shapewise_core.contract.problems import problem, problem_of
 from shapewise_core.errors import CancelledError, InvalidInputError, ShapewiseError
 from shapewise_core.media.archives import Archive
 from shapewise_core.runtime import batches
@@ -52,6 +52,8 @@ class Local:
                 raise
             except ShapewiseError as error:
                 return problem_of(error)
+            except Exception as error:  # As in a job, it fails alone.
+                return problem(500, repr(error))
 
         def outputs(files: list[str]) -> Iterator[bytes | Problem]:
             step = _FILES_PER_THREAD * parallel.threads()

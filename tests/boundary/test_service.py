@@ -103,12 +103,24 @@ def test_every_sample_format(server, datasets):
     assert {detect(server, path.read_bytes()).status_code for path in paths} == {200}
 
 
-def test_train_then_call_by_name_then_evaluate(server, client):
+@pytest.fixture
+def files():
     files = {}
     for seed in range(8):
         pixels, distance = disc(seed=seed)
         files[f"discs/images/{seed}.png"] = encode_png(pixels)
         files[f"discs/labels/{seed}.png"] = encode_png((np.abs(distance) < 0.5) * np.uint8(255))
+    return files
+
+
+def test_tuning_the_network_as_a_job(client, files):
+    pytest.importorskip("torch")
+    trained = client.boundary.train(zipped(files), name="tuned", method="net", steps=10)
+    assert (trained.card.method, trained.card.options["steps"]) == ("net", "10")
+    assert client.boundary.evaluate(zipped(files), model="tuned").ods > 0.8
+
+
+def test_train_then_call_by_name_then_evaluate(server, client, files):
     trained = client.boundary.train(zipped(files), name="discs")
     assert (trained.model, trained.card.method) == ("discs@1", "boost")
     assert trained.card.scores["validation_ods"] > 0.8

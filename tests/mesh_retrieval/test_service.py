@@ -133,6 +133,16 @@ def test_one_file_is_added_under_its_name(server, meshes, tmp_path):
         meshes.add("lone", zipped({"a.obj": b"?"}))
 
 
+@pytest.mark.parametrize("value", ["[" * 60 + "]" * 60, "NaN", "9" * 400, '"\\ud800"'])
+def test_metadata_that_no_answer_could_carry_is_refused(meshes, value):
+    files = {
+        "a.obj": exported(creature(), "obj"),
+        "metadata.json": f'{{"a.obj": {{"k": {value}}}}}',
+    }
+    with pytest.raises(InvalidInputError, match="metadata"):
+        meshes.add("refused", zipped(files))
+
+
 def test_training_on_a_collection_indexes_it_again(meshes):
     meshes.add("trained", zipped(files := zoo(4, poses=2)))
     trained = meshes.train(name="own", collection="trained", classes=True)

@@ -1,6 +1,5 @@
 """How well retrieval ranks a labelled set: each shape against all the others."""
 
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from shapewise_core.arrays import Doubles, Floats
 from shapewise_core.compute import parallel
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.archives import Archive
+from shapewise_core.vision.plots import Line, precision_recall
 from shapewise_mesh_retrieval import outlines
 from shapewise_mesh_retrieval.embedding import Embedding, distances
 
@@ -32,16 +32,8 @@ class Scores:
 
     def plot(self, title: str = "") -> bytes:
         """Precision against recall, as a PNG."""
-        from matplotlib.figure import Figure
-
-        figure = Figure(figsize=(5, 5), dpi=120, layout="constrained")
-        axes = figure.subplots()
-        axes.plot(_RECALLS, self.precisions, label=f"mAP {self.mean_average_precision:.3f}")
-        axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="Recall", ylabel="Precision")
-        axes.set_title(title, parse_math=False)
-        axes.legend(loc="lower left")
-        figure.savefig(png := io.BytesIO(), format="png", metadata={"Software": None})
-        return png.getvalue()
+        name = f"mAP {self.mean_average_precision:.3f}"
+        return precision_recall([Line(name, _RECALLS, self.precisions)], title)
 
 
 def class_of(path: str) -> str:

@@ -20,6 +20,7 @@ from shapewise_mesh_retrieval.outlines import Fault, Shape
 
 METADATA_FILE = "metadata.json"
 _MOST_METADATA_BYTES = 16_384
+_MOST_METADATA_DEPTH = 16
 _OUTLINES_AT_ONCE = 256
 
 Metadata = dict[str, Any]
@@ -163,7 +164,7 @@ def _listed_metadata(files: Archive, names: Sequence[str]) -> dict[str, Metadata
         if file.rpartition("/")[2] != METADATA_FILE:
             continue
         try:
-            listed = json.loads(files[file], parse_constant=lambda name: None)
+            listed = json.loads(files[file], parse_int=float)
         except (ValueError, RecursionError) as error:
             raise InvalidInputError(f"{file} is not JSON ({error})") from error
         folder = file.removesuffix(METADATA_FILE)
@@ -175,6 +176,21 @@ def _listed_metadata(files: Archive, names: Sequence[str]) -> dict[str, Metadata
 
 
 def _checked(metadata: Metadata) -> Metadata:
-    if len(json.dumps(metadata)) > _MOST_METADATA_BYTES:
-        raise TooLargeError(f"a shape's metadata may have {_MOST_METADATA_BYTES:,} bytes of JSON")
+    """Whatever is stored must fit in every later answer, over either protocol."""
+    try:
+        size = len(json.dumps(metadata, allow_nan=False, ensure_ascii=False).encode())
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"the metadata is not plain JSON ({error})") from error
+    if size > _MOST_METADATA_BYTES or _is_deeper(metadata, _MOST_METADATA_DEPTH):
+        raise TooLargeError(
+            f"a shape's metadata may have {_MOST_METADATA_BYTES:,} bytes of JSON, "
+            f"nested {_MOST_METADATA_DEPTH} deep"
+        )
     return metadata
+
+
+def _is_deeper(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    members = value.values() if isinstance(value, dict) else value
+    return not depth or any(_is_deeper(member, depth - 1) for member in members)

@@ -4,9 +4,6 @@ A picture holds either lines, which are thinned, or regions, whose outlines are 
 background is its commonest value, so neither polarity nor bit depth matters.
 """
 
-import io
-import struct
-import zlib
 from typing import Any, Literal, NamedTuple
 
 import cv2
@@ -16,14 +13,12 @@ from numpy.typing import NDArray
 from shapewise_core.arrays import Bools, Floats, Ints
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.images import read_image, read_labels, read_map
-from shapewise_core.settings import check_limit, settings
+from shapewise_core.media.matlab import read_matlab
 from shapewise_core.vision.skeletons import skeleton
 
 LabelKind = Literal["auto", "lines", "regions"]
 
 _JPEG = b"\xff\xd8"
-_MAT_HEADER = 128
-_MAT_COMPRESSED = 15
 _VOID = 255  # PASCAL VOC's band between regions.
 _SAMPLES = 1 << 20  # Of a large picture, to find its background.
 _MOST_LINE_COLOURS = 32
@@ -176,7 +171,7 @@ def _shaded_lines(ink: Floats) -> Bools:
 
 def _from_matlab(content: bytes, kind: LabelKind) -> Drawing:
     """BSDS500's ``groundTruth`` cells, or one array that is H x W or H x W x annotators."""
-    variables = _matlab_variables(content)
+    variables = read_matlab(content)
     if "groundTruth" in variables:
         layers, kind = _ground_truth_layers(variables["groundTruth"])
     else:
@@ -215,31 +210,3 @@ def _ground_truth_layers(cells: Any) -> tuple[list[NDArray[Any]], LabelKind]:
         if all(isinstance(one, dict) and field in one for one in annotators):
             return [np.asarray(one[field]) for one in annotators], kind
     raise InvalidInputError("its groundTruth has neither Boundaries nor Segmentation")
-
-
-def _matlab_variables(content: bytes) -> dict[str, Any]:
-    from scipy.io import loadmat  # A quarter of a second, which serving need not spend.
-
-    if content.startswith(b"MATLAB 7.3"):
-        raise InvalidInputError("MATLAB's format 7.3 is not read; save it with -v7")
-    try:
-        check_limit("max_file_bytes", _unpacked_size(content), "it unpacks to at least {} bytes")
-        variables = loadmat(io.BytesIO(content), simplify_cells=True)
-    except InvalidInputError:
-        raise
-    except Exception as error:  # SciPy's reader fails in many ways.
-        raise InvalidInputError(f"the MATLAB file is truncated or damaged ({error})") from error
-    return {name: value for name, value in variables.items() if not name.startswith("__")}
-
-
-def _unpacked_size(mat: bytes) -> int:
-    """The size of a MATLAB file's variables, counted no further than the limit."""
-    tag = struct.Struct("<II" if mat[_MAT_HEADER - 2 : _MAT_HEADER] == b"IM" else ">II")
-    at, size, most = _MAT_HEADER, 0, settings().max_file_bytes
-    while at + tag.size <= len(mat) and size <= most:
-        element, length = tag.unpack_from(mat, at)
-        body = mat[at + tag.size : (at := at + tag.size + length)]
-        if element == _MAT_COMPRESSED:
-            body = zlib.decompressobj().decompress(body, most - size + 1)
-        size += len(body)
-    return size

@@ -69,7 +69,6 @@ def read_mesh(content: bytes) -> Mesh:
         ) from error
     if vertices.ndim != 2 or vertices.shape[1] != 3 or not len(vertices):
         raise InvalidInputError(f"the {name} file holds no 3D points")
-    _check_size(len(vertices), len(faces))
     if len(faces) and not 0 <= faces.min() <= faces.max() < len(vertices):
         raise InvalidInputError(f"a face names a vertex that is not among the {len(vertices):,}")
     return Mesh(vertices, faces.astype(np.int32))
@@ -128,6 +127,7 @@ def _read_zip(content: bytes) -> tuple[Any, Any]:
     )
     if faces.dtype.kind not in "iu" or faces.shape[1:] != (3,):
         raise InvalidInputError(f"faces must be (M, 3) integers, not {faces.dtype} {faces.shape}")
+    _check_size(len(vertices), len(faces))
     return vertices, faces
 
 
@@ -153,9 +153,9 @@ def _load(content: bytes, kind: str) -> tuple[Any, Any]:
     parts = [(transform, scene.geometry[name]) for transform, name in placed]
     surfaces = [part for part in parts if len(getattr(part[1], "faces", ()))]
     parts = surfaces or [part for part in parts if len(part[1].vertices)]
-    _check_size(
-        sum(len(shape.vertices) for _, shape in parts), sum(len(s.faces) for _, s in surfaces)
-    )
+    # STL repeats each vertex for every triangle, so only its faces tell its size.
+    distinct = 0 if kind.startswith("stl") else sum(len(shape.vertices) for _, shape in parts)
+    _check_size(distinct, sum(len(shape.faces) for _, shape in surfaces))
     vertices, faces, count = [np.zeros((0, 3))], [np.zeros((0, 3), np.int64)], 0
     for transform, shape in parts:
         vertices.append(trimesh.transform_points(shape.vertices, transform))

@@ -5,7 +5,6 @@ The official matcher is randomised and approximate; this one is exact, and gives
 every time.
 """
 
-import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +14,7 @@ import numpy as np
 from shapewise_core.arrays import Bools, Doubles, Floats, Longs
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.vision.curve_matching import CurveMatcher
+from shapewise_core.vision.plots import Line, precision_recall
 from shapewise_core.vision.skeletons import skeleton_changes
 
 THRESHOLDS = 99
@@ -59,23 +59,12 @@ class CurveScores:
 
     def plot(self, title: str = "") -> bytes:
         """The precision-recall curve over lines of equal F, as a PNG."""
-        from matplotlib.figure import Figure  # Half a second, which serving need not spend.
-
-        figure = Figure(figsize=(5, 5), dpi=120, layout="constrained")
-        axes = figure.subplots()
-        grid = np.linspace(0.005, 1, 200)
-        equal_f = _f_measure(grid[None], grid[:, None])
-        lines = axes.contour(grid, grid, equal_f, np.arange(1, 10) / 10, colors="0.85")
-        axes.clabel(lines, fmt="F = %.1f", fontsize=7, colors="0.55")
-        reached = [point for point in self.curve if point.recall > 0]
-        axes.plot([point.recall for point in reached], [point.precision for point in reached])
-        label = f"ODS {self.ods:.3f}   OIS {self.ois:.3f}   AP {self.ap:.3f}"
-        axes.plot(self.best.recall, self.best.precision, "o", color="C0", label=label)
-        axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Recall", ylabel="Precision", aspect="equal")
-        axes.set_title(title, parse_math=False)
-        axes.legend(loc="lower left")
-        figure.savefig(png := io.BytesIO(), format="png", metadata={"Software": None})
-        return png.getvalue()
+        _, recall, precision, _ = np.array(self.curve).T
+        name = f"ODS {self.ods:.3f}   OIS {self.ois:.3f}   AP {self.ap:.3f}"
+        best = self.best.recall, self.best.precision
+        return precision_recall(
+            [Line(name, recall[recall > 0], precision[recall > 0], best)], title
+        )
 
 
 def check_protocol(thresholds: int, tolerance: float) -> None:
