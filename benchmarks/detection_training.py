@@ -42,12 +42,18 @@ def finder(detector):
 
 
 def dlib_hog(boxes, keep=None):
-    """dlib takes one box shape, so each box is given the median aspect ratio about its centre."""
+    """dlib takes one box shape, so each box is given the median aspect ratio about its centre.
+
+    It also refuses boxes smaller than its window, which are left out.
+    """
     import dlib
 
     every = np.array([box for each in boxes.values() for box in each], float)
     ratio = np.median((every[:, 2] - every[:, 0]) / (every[:, 3] - every[:, 1]))
-    side = min(80, np.sqrt(np.prod(every[:, 2:] - every[:, :2], axis=1)).min() * 0.9)
+    side = min(80, np.percentile(np.sqrt(np.prod(every[:, 2:] - every[:, :2], axis=1)), 10))
+
+    def usable(box):
+        return np.sqrt((box[2] - box[0]) * (box[3] - box[1])) >= side
 
     def reshaped(x0, y0, x1, y1):
         half = np.sqrt((x1 - x0) * (y1 - y0) * np.array([ratio, 1 / ratio])) / 2
@@ -59,7 +65,7 @@ def dlib_hog(boxes, keep=None):
     options.num_threads, options.detection_window_size = parallel.threads(), int(side**2)
     detector = dlib.train_simple_object_detector(
         [pixels_of(path) for path in boxes],
-        [[reshaped(*box) for box in each] for each in boxes.values()],
+        [[reshaped(*box) for box in each if usable(box)] for each in boxes.values()],
         options,
     )
 

@@ -20,7 +20,7 @@ from shapewise_detection.dpm.pyramid import CELL
 from shapewise_detection.dpm.samples import Items, Sample, working_side
 from shapewise_detection.dpm.svm import Examples
 
-_VIEWS_KEPT = 3
+_VIEWS_KEPT = 6
 """Positives from this many rounds are used together, sharing one example's weight."""
 _POSITIVE_WEIGHT = 2.0
 _C_OF_ALL_BOXES = 1.5

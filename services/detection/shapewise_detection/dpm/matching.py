@@ -21,7 +21,7 @@ EXACT_METHODS = ("exhaustive", "branch_and_bound")
 P_E = 0.05
 UNLIMITED = 1 << 62
 
-_CROWDED = 0.12
+_CROWDED = 0.4
 """With more than this share of its positions shortlisted, a level is quicker done exhaustively."""
 
 

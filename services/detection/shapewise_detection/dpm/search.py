@@ -75,8 +75,7 @@ class Scene:
 
     def __init__(self, pixels: Bytes, matchers: Sequence[Matcher], options: Options) -> None:
         self.size = pixels.shape[1], pixels.shape[0]
-        parts = sum(len(matcher.star.anchors) for matcher in matchers)
-        if options.method == "auto" and parts <= _FEW_PARTS:
+        if options.method == "auto" and not _lookups_pay(matchers, options):
             options = replace(options, method="exhaustive")
         self.matchers, self.options = matchers, options
         self.ticks = [options.ticks_for(matcher, self.size) for matcher in matchers]
@@ -163,6 +162,13 @@ class Scene:
                 Detection(mixture.label, score, box, part_boxes, component_index, model)
             )
         return detections
+
+
+def _lookups_pay(matchers: Sequence[Matcher], options: Options) -> bool:
+    """Shortlists grow long once the threshold reaches the margin that negatives are held to."""
+    parts = sum(len(matcher.star.anchors) for matcher in matchers)
+    at_margin = options.threshold is not None and options.threshold <= -1
+    return parts > _FEW_PARTS * (2 if at_margin else 1)
 
 
 def _best_components(found: Hypotheses, cell_sizes: Floats) -> Longs:
