@@ -102,7 +102,7 @@ def test_damaged_and_unsupported_released_files_are_named(models):
         (mat(weights=np.ones(3)), "no variable named model"),
         (mat(model={"rootfilters": 1}), "predates"),
         (mat(model={"rules": 1, "blocks": 1, "type": "M"}), "incomplete"),
-        (mat(model=np.zeros(70 << 20, np.uint8)), "unpacks to more"),
+        (mat(model=np.zeros(257 << 20, np.uint8)), "SHAPEWISE_MAX_FILE_BYTES"),
         (b"<opencv_storage><cascade/></opencv_storage>", "not an OpenCV DPM"),
         (b'<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entities"),
     ],

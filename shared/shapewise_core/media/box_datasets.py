@@ -1,6 +1,5 @@
 """Data sets of images labelled with boxes: which file describes which image, and is it sound."""
 
-import io
 import re
 import unicodedata
 from collections import defaultdict
@@ -11,14 +10,13 @@ from functools import partial
 from pathlib import PurePosixPath
 
 import numpy as np
-from PIL import ExifTags, Image
 
 from shapewise_core.arrays import Doubles
 from shapewise_core.compute import progress
 from shapewise_core.errors import InvalidInputError, TooLargeError, naming
 from shapewise_core.media import box_annotations as formats
 from shapewise_core.media.box_annotations import Mark, Sheet
-from shapewise_core.media.images import IMAGE_SUFFIXES, image_size
+from shapewise_core.media.images import IMAGE_SUFFIXES, exif_orientation, image_size
 from shapewise_core.media.labelled_files import Split, unused_note
 from shapewise_core.media.xml_files import read_xml
 
@@ -236,7 +234,7 @@ class _Reader:
         content: bytes,
     ) -> Doubles:
         """Boxes drawn by a tool that ignored the EXIF orientation, or before a resize."""
-        orientation = Image.open(io.BytesIO(content)).getexif().get(ExifTags.Base.Orientation)
+        orientation = exif_orientation(content)
         if drawn_on == size[::-1] and orientation in (5, 6, 7, 8):
             boxes = boxes[:, [1, 0, 3, 2]]
             if orientation in (6, 7):

@@ -107,6 +107,12 @@ def image_size(content: bytes) -> tuple[int, int]:
         return image.size
 
 
+def exif_orientation(content: bytes) -> int:
+    """1 to 8: how the stored pixels had to be turned, for labels drawn by a tool that did not."""
+    with _opened(content) as image:
+        return _orientation(image)
+
+
 def encode_png(pixels: Bytes) -> bytes:
     """Encode (height, width) grey or (height, width, 3) RGB pixels, favouring speed over size."""
     if pixels.ndim == 3:

@@ -1,6 +1,5 @@
 """Average precision of detected boxes, by the COCO protocol (Lin et al., ECCV 2014)."""
 
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +10,6 @@ from shapewise_core.vision import boxes as geometry
 
 MOST_PER_IMAGE = 100
 COCO_OVERLAPS = tuple(np.linspace(0.5, 0.95, 10).tolist())
-_MOST_IN_LEGEND = 12
 
 
 @dataclass(frozen=True)
@@ -84,22 +82,8 @@ def _match(case: Case, overlap: float) -> tuple[Doubles, Bools]:
 
 def plot(curves: Mapping[str, Curve], title: str) -> bytes:
     """A PNG of precision against recall, a line for each class."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(6, 5), layout="constrained")
-    axes = figure.subplots()
-    lines = [axes.plot(each.recall, each.precision)[0] for each in curves.values()]
-    names = [f"{_plottable(label)}: AP {each.ap():.3f}" for label, each in curves.items()]
-    legend = axes.legend(lines[:_MOST_IN_LEGEND], names[:_MOST_IN_LEGEND], loc="lower left")
-    for text in legend.get_texts():
-        text.set_parse_math(False)
-    axes.set_title(_plottable(title), parse_math=False)
-    axes.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.01), ylim=(0, 1.01))
-    axes.grid(alpha=0.3)
-    figure.savefig(png := io.BytesIO(), format="png")
-    return png.getvalue()
-
-
-def _plottable(text: str) -> str:
-    """The font has Latin, Greek and Cyrillic letters, and little else."""
-    return "".join(c if c.isprintable() and ord(c) < 0x500 else "?" for c in text[:60])
+    lines = [
+        Line(f"{label[:60]}: AP {curve.ap():.3f}", curve.recall, curve.precision)
+        for label, curve in curves.items()
+    ]
+    return precision_recall(lines, title)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-_MOST_IN_LEGEND = 20
+_MOST_IN_LEGEND = 12
 
 
 class Line(NamedTuple):

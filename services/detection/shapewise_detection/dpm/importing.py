@@ -1,8 +1,5 @@
 """Models made by other programs: voc-release5's ``.mat`` files and OpenCV's cascade XML."""
 
-import io
-import struct
-import zlib
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -11,6 +8,7 @@ import numpy as np
 from shapewise_core.arrays import Floats
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import Card, ModelFile
+from shapewise_core.media.matlab import read_matlab
 from shapewise_core.media.xml_files import read_xml
 from shapewise_detection.dpm import hog
 from shapewise_detection.dpm.model import PART, Component, Mixture, to_file
@@ -20,14 +18,14 @@ _LOWEST_DEFAULT = -0.5
 """voc-release5 stores a threshold meant for full recall, at which most detections are false."""
 _RIGID = 100
 """A spring this stiff holds a root in place."""
-_MOST_UNPACKED = 64 << 20
-_MAT_HEADER, _MAT_COMPRESSED = 128, 15
 _MALFORMED = (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError)
 
 
 def from_voc_release(content: bytes) -> ModelFile:
     """A mixture of star models as voc-release5 saves it."""
-    model = _read_mat(content)
+    variables = read_matlab(content, structs_as_objects=True)
+    _require("model" in variables, "the .mat file has no variable named model")
+    model = variables["model"]
     try:
         _require(hasattr(model, "rules"), "it predates voc-release5, or is not a part model")
         _require(hasattr(model, "blocks"), "it is from voc-release4; only voc-release5 is read")
@@ -120,34 +118,6 @@ def _component(
             np.array(biases, np.float32),
             np.array(regression, np.float32),
         )
-
-
-def _read_mat(content: bytes) -> Any:
-    from scipy.io import loadmat
-
-    _require(
-        not content.startswith(b"MATLAB 7.3"), "it is a version 7.3 file; save it again with -v7"
-    )
-    try:
-        _check_unpacked_size(content)
-        variables = loadmat(io.BytesIO(content), squeeze_me=True, struct_as_record=False)
-    except InvalidInputError:
-        raise
-    except Exception as error:  # SciPy's parser fails in many ways.
-        raise InvalidInputError(f"the .mat file is truncated or damaged ({error})") from error
-    _require("model" in variables, "the .mat file has no variable named model")
-    return variables["model"]
-
-
-def _check_unpacked_size(content: bytes) -> None:
-    order = "<" if content[_MAT_HEADER - 2 : _MAT_HEADER] == b"IM" else ">"
-    at, room = _MAT_HEADER, _MOST_UNPACKED
-    while at + 8 <= len(content):
-        kind, length = struct.unpack_from(f"{order}II", content, at)
-        if kind == _MAT_COMPRESSED:
-            room -= len(zlib.decompressobj().decompress(content[at + 8 : at + 8 + length], room))
-            _require(room > 0, f"it unpacks to more than {_MOST_UNPACKED >> 20} MB")
-        at += 8 + length
 
 
 def _listed(value: Any) -> list[Any]:
