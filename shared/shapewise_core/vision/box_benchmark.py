@@ -7,6 +7,7 @@ import numpy as np
 
 from shapewise_core.arrays import Bools, Doubles
 from shapewise_core.vision import boxes as geometry
+from shapewise_core.vision.plots import Line, precision_recall
 
 MOST_PER_IMAGE = 100
 COCO_OVERLAPS = tuple(np.linspace(0.5, 0.95, 10).tolist())
