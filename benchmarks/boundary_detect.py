@@ -60,7 +60,7 @@ class PiDiNet:
         return boundary
 
     def strength(self, pixels: Bytes) -> Floats:
-        """Blurred as much as in its authors' protocol, before suppression."""
+        """Lightly blurred, as is usual before suppression."""
         return cv2.GaussianBlur(self.on_onnxruntime(as_blob(pixels)), (3, 3), 0)
 
 

@@ -18,6 +18,9 @@ SMOOTHING = 1.5
 _FLANK = np.float32(0.06)
 """A peak that arches less than this share of the slope beside it is a bulge on a ridge's flank."""
 
+_OVERLAP = np.float32(0.5)
+"""Near a diagonal either axis will do. A hard switch between them leaves gaps in the curve."""
+
 _DOUBLE_ANGLE = (
     np.array([[0, -1, 0], [1, 0, 1], [0, -1, 0]]),
     np.array([[1, 0, -1], [0, 0, 0], [-1, 0, 1]]) / 2,
@@ -82,7 +85,7 @@ def _ridge_axes(smooth: Floats, y: int, x: int) -> tuple[np.bool_, np.bool_]:
     """Whether x, and whether y, crosses a ridge. Neither does on a flank, which bends up more."""
     along_x, along_y = _bends(smooth, y, x)
     concave = along_x + along_y < 0
-    return concave & (along_x < along_y), concave & (along_x >= along_y)
+    return concave & (along_x < _OVERLAP * along_y), concave & (along_y < _OVERLAP * along_x)
 
 
 @kernel(inline=True)
@@ -114,11 +117,16 @@ def _crests(padded: Floats, smooth: Floats, floor: np.float32, margin: int) -> F
 @kernel
 def _summit(strength: Floats, smooth: Floats, y: int, x: int) -> tuple[float, float]:
     """Where the crest through a kept pixel really is, as (y, x), within half a pixel of it."""
-    dy, dx = (0, 1) if _ridge_axes(smooth, y, x)[0] else (1, 0)
+    across_x = _ridge_axes(smooth, y, x)[0] and 0 < x < strength.shape[1] - 1
+    dy, dx = (
+        (0, 1) if across_x and strength[y, x - 1] < strength[y, x] >= strength[y, x + 1] else (1, 0)
+    )
+    if dy and not 0 < y < strength.shape[0] - 1:
+        return float(y), float(x)
     drop_before = strength[y, x] - strength[y - dy, x - dx]
     drop_after = strength[y, x] - strength[y + dy, x + dx]
     shift = (drop_before - drop_after) / (drop_before + drop_after) / 2
-    if not abs(shift) <= 0.5:  # Only infinite strengths get here.
+    if not abs(shift) <= 0.5:  # Infinite strengths give no parabola.
         shift = 0.0
     return y + dy * shift, x + dx * shift
 
