@@ -74,7 +74,7 @@ def train(
     only with hundreds of images and tens of thousands of steps.
     """
     if util.find_spec("torch") is None:
-        raise InvalidInputError("method net needs PyTorch: pip install 'shapewise[torch]'")
+        raise InvalidInputError("method net needs PyTorch: install Shapewise's extra named torch")
     if not examples or (steps is not None and steps < 1):
         raise InvalidInputError("training needs at least one image and one step")
     if steps is None:

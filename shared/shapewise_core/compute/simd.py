@@ -25,7 +25,7 @@ from shapewise_core.compute.jit import kernel
 
 LANES = 16
 
-_features = numba.config.CPU_FEATURES
+_features = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
 WIDE = "+avx512f" in (get_host_cpu_features() if _features is None else _features)
 """Whether a vector is one register, so that a kernel can keep twice as many sums in flight."""
 
@@ -35,7 +35,7 @@ TILE_ROWS = 8 if WIDE else 4
 _LLVM_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-class _VectorType(types.Type):  # type: ignore[misc]
+class _VectorType(types.Type):
     pass
 
 
@@ -43,9 +43,9 @@ _vector = _VectorType("float32x16")
 
 
 @register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _LLVM_VECTOR)
+        super().__init__(manager, numba_type, _LLVM_VECTOR)  # type: ignore[no-untyped-call]
 
 
 def _is_floats(array: Any) -> bool:

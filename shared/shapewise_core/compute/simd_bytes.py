@@ -20,7 +20,7 @@ LANES = 64
 _LLVM_VECTOR = ir.VectorType(ir.IntType(8), LANES)
 
 
-class _VectorType(types.Type):  # type: ignore[misc]
+class _VectorType(types.Type):
     pass
 
 
@@ -28,9 +28,9 @@ _vector = _VectorType("int8x64")
 
 
 @register_model(_VectorType)
-class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _LLVM_VECTOR)
+        super().__init__(manager, numba_type, _LLVM_VECTOR)  # type: ignore[no-untyped-call]
 
 
 @kernel(inline=True)

@@ -247,7 +247,7 @@ class _Reader:
         if abs(scales[0] / scales[1] - 1) > 0.02:
             raise InvalidInputError(sizes)
         self.notes.append(f"{name}: {sizes}; its boxes are scaled")
-        return boxes * np.tile(scales, 2)
+        return np.asarray(boxes * np.tile(scales, 2))
 
 
 def _path(name: str) -> PurePosixPath:

@@ -14,7 +14,7 @@ _TIE = 1e-4
 
 def areas(boxes: NDArray[Any]) -> Doubles:
     """The area of each of (..., 4) boxes."""
-    sides = np.maximum(boxes[..., 2:] - boxes[..., :2], 0, dtype=np.float64)
+    sides: Doubles = np.maximum(boxes[..., 2:] - boxes[..., :2], 0, dtype=np.float64)
     return sides[..., 0] * sides[..., 1]
 
 
@@ -33,7 +33,7 @@ def overlaps(boxes: NDArray[Any], others: NDArray[Any]) -> Doubles:
 
 def clipped(boxes: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
     """What lies inside an image of that width and height."""
-    return np.minimum(np.maximum(boxes, 0), np.array([*size, *size], boxes.dtype))
+    return np.asarray(np.minimum(np.maximum(boxes, 0), np.array([*size, *size], boxes.dtype)))
 
 
 def suppress(boxes: Floats, scores: Floats, *, coverage: float = 0.5) -> Longs:

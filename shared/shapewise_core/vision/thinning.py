@@ -92,7 +92,7 @@ def _ridge_axes(smooth: Floats, y: int, x: int) -> tuple[np.bool_, np.bool_]:
 def _is_peak(value: float, before: float, after: float, sideways: float) -> bool:
     """`sideways` is the difference between the two neighbours on the other axis."""
     arch = (value - before) + (value - after)
-    return (value > before) & (value >= after) & (arch > _FLANK * abs(sideways))
+    return bool((value > before) & (value >= after) & (arch > _FLANK * abs(sideways)))
 
 
 @kernel

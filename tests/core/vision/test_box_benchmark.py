@@ -60,7 +60,7 @@ def test_a_curve_worked_by_hand():
     assert curve.ap(None) == pytest.approx(1 / 3 + 2 / 9)
     assert curve.ap(11) == pytest.approx((4 + 3 * 2 / 3) / 11)
     assert curve.best_threshold() == 1
-    assert read_image(box_benchmark.plot({"_$猫^$": curve}, "$^$")).size == (600, 500)
+    assert read_image(box_benchmark.plot({"_$猫^$": curve}, "$^$")).size == (600, 600)
 
 
 def test_nothing_found_scores_zero():

@@ -41,8 +41,8 @@ class Architecture(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    inputs: int = Field(3, gt=0, le=16)
-    outputs: int = Field(1, gt=0, le=256)
+    inputs: int = Field(default=3, gt=0, le=16)
+    outputs: int = Field(default=1, gt=0, le=256)
     widths: tuple[Width, ...] = Field((16, 32, 48, 64), min_length=1, max_length=5)
     encoder_blocks: tuple[Count, ...] = (0, 1, 1, 1)
     decoder_blocks: tuple[Count, ...] = (0, 0, 0, 0)
