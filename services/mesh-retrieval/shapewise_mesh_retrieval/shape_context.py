@@ -52,6 +52,7 @@ def shape_context(surface: Surface, field: Floats, *, radius: float = RADIUS) ->
     bins = _BIN * np.sqrt(radii * radii[-1])
     samples = polar_samples(surface, disc_means(surface, field, bins), radii, RAYS)
     waves = np.exp(-2j * np.pi * np.outer(np.arange(FREQUENCIES), np.arange(RAYS)) / RAYS) / RAYS
+    waves[1:] *= np.sqrt(2)  # Each stands for its negative frequency too (Parseval).
     series = np.empty((len(field), RINGS, FREQUENCIES, field.shape[1]), np.complex64)
     series.real, series.imag = (
         part.astype(np.float32) @ samples for part in (waves.real, waves.imag)
