@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     max_queued_jobs: PositiveInt = 100_000
     request_seconds: PositiveFloat = 300
     cache_bytes: PositiveInt = 512 << 20
+    gateway_cache_bytes: NonNegativeInt = 32 << 20
     job_keep_seconds: PositiveFloat = 7 * 24 * 3600
 
     max_file_bytes: PositiveInt = 256 << 20

@@ -120,11 +120,11 @@ def test_requests_succeed_without_the_cache(rig, blow):
     launcher, cache = psutil.Process(rig.process.pid), rig.part("cache")
     launcher.suspend()
     cache.send_signal(blow)
-    assert [rig.detect(script()).status_code for _ in range(3)] == [200] * 3
+    assert [rig.detect(script(blow=blow)).status_code for _ in range(3)] == [200] * 3
     assert not parts(rig)["cache"]
     cache.kill()
     launcher.resume()
-    eventually(lambda: "hit" in rig.detect(script()).headers["cache-status"])
+    eventually(lambda: "hit" in rig.detect(script(after=blow)).headers["cache-status"])
 
 
 def test_a_dead_service_is_503_and_shows_in_readyz(rig):

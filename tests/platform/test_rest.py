@@ -148,6 +148,7 @@ class TestCache:
         assert first.headers["cache-status"] == "shapewise; fwd=miss"
         assert first.headers["server-timing"].startswith("compute;dur=")
         assert second.headers["cache-status"] == "shapewise; hit"
+        assert {rig.detect(image).content for _ in range(3)} == {first.content}
         assert (second.content, len(rig.pids("repeat"))) == (first.content, 1)
 
     def test_other_options_and_no_cache_compute_again(self, rig):

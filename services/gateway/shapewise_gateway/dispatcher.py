@@ -73,6 +73,9 @@ class Dispatcher:
 
         key = cache_key(operation.rpc_path, content, models)
         reuse = "no-cache" not in cache_control
+        if reuse and (at_hand := self._cache.at_hand.get(key)) is not None:
+            telemetry.CACHE_LOOKUPS.labels(HIT).inc()
+            return Reply(at_hand, HIT)
 
         async def fetch(deliver: Callable[[Reply], None]) -> None:
             if reuse and (cached := await self._cache.get(key)) is not None:

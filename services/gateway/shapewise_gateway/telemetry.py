@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from functools import cache
 
 from prometheus_client import Counter, Gauge, Histogram
 
@@ -25,6 +26,11 @@ QUEUED_JOBS = Gauge("shapewise_queued_jobs", "Jobs and batch files that wait.", 
 PART_UP = Gauge("shapewise_part_up", "Whether a part answers, as in /readyz.", ("part",))
 
 
+@cache
+def _series(protocol: str, operation: str, status: int) -> tuple[Counter, Histogram]:
+    return REQUESTS.labels(protocol, operation, status), REQUEST_SECONDS.labels(protocol, operation)
+
+
 class Exchange:
     """One request, from its arrival to its line in the log."""
 
@@ -38,8 +44,9 @@ class Exchange:
 
     def close(self) -> None:
         seconds = time.perf_counter() - self._start
-        REQUESTS.labels(self._protocol, self.operation, self.status).inc()
-        REQUEST_SECONDS.labels(self._protocol, self.operation).observe(seconds)
+        count, durations = _series(self._protocol, self.operation, self.status)
+        count.inc()
+        durations.observe(seconds)
         log.info(
             "request",
             request_id=self.request_id,

@@ -2,6 +2,7 @@
 
 import contextvars
 import os
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -56,8 +57,10 @@ def map(
         finally:
             waiting.clear()  # After a failure, the other threads take nothing new.
 
+    # A helper that never starts stays in the pool's queue, and must not keep the items alive.
+    shared_work = weakref.proxy(work)
     helpers = [
-        _pool().submit(contextvars.copy_context().run, work)
+        _pool().submit(contextvars.copy_context().run, shared_work)
         for _ in range(min(threads(), total) - 1)
     ]
     try:

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from blake3 import blake3
+from cachetools import LRUCache
 from redis import RedisError
-from redis.asyncio import Redis
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
+from redis.asyncio import ConnectionPool
 
 from shapewise_core.runtime.logs import log
 from shapewise_core.runtime.release import code_version
@@ -18,6 +17,7 @@ from shapewise_core.settings import settings
 _KEEP_SECONDS = 7 * 24 * 3600
 _PATIENCE_SECONDS = 0.5
 _REST_SECONDS = 1.0
+_ENTRY_BYTES = 400  # A key and its bookkeeping.
 _LARGEST_SHARE = 8  # No one answer may push out more than this part of the cache.
 
 
@@ -27,16 +27,28 @@ def cache_key(rpc_path: str, request: bytes, models: Iterable[object]) -> str:
     return "shapewise:result:" + digest.update(request).hexdigest()
 
 
+def _size(response: bytes) -> int:
+    return len(response) + _ENTRY_BYTES
+
+
 class ResultCache:
-    """Serialised responses by `cache_key`."""
+    """Serialised responses by `cache_key`.
+
+    Those that were asked for again are also kept in this process. A key covers all that its answer
+    depends on, so the two can never disagree.
+    """
 
     def __init__(self, url: str) -> None:
-        # One retry at once replaces a connection left over from before a restart.
-        self._redis = Redis.from_url(url, socket_timeout=None, retry=Retry(NoBackoff(), 1))
+        # Plain connections: the client and its pool would double the cost of a lookup.
+        self._connect = ConnectionPool.from_url(url, socket_timeout=None).make_connection
+        self._idle: list[Any] = []
+        self.at_hand: LRUCache[str, bytes] = LRUCache(settings().gateway_cache_bytes, _size)
         self._resting_until = 0.0
 
     async def get(self, key: str) -> bytes | None:
         found: bytes | None = await self._command("GET", key)
+        if found is not None and _size(found) <= self.at_hand.maxsize // _LARGEST_SHARE:
+            self.at_hand[key] = found
         return found
 
     async def put(self, key: str, response: bytes) -> None:
@@ -48,15 +60,23 @@ class ResultCache:
         return bool(await self._command("PING"))
 
     async def close(self) -> None:
-        await self._redis.aclose()
+        while self._idle:
+            await self._idle.pop().disconnect(nowait=True)
 
     async def _command(self, *words: object) -> Any:
         if time.monotonic() < self._resting_until:
             return None
+        # One that is cancelled disconnects itself, and is not used again.
+        connection = self._idle.pop() if self._idle else self._connect()  # type: ignore[no-untyped-call]
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                return await self._redis.execute_command(*words)  # type: ignore[no-untyped-call]
+                await connection.send_command(*words, check_health=False)
+                answer = await connection.read_response()
         except (RedisError, OSError) as error:
             self._resting_until = time.monotonic() + _REST_SECONDS
             log.warning("the cache does not answer", error=repr(error))
+            self._idle.append(connection)
+            await self.close()
             return None
+        self._idle.append(connection)
+        return answer

@@ -39,8 +39,8 @@ class Store:
 
     def names(self, prefix: str) -> list[str]:
         """The names directly below `prefix`, in no order."""
-        try:
-            return os.listdir(self._path(prefix))  # noqa: PTH208
+        try:  # Every request with a model comes here, and a `Path` is slow to make.
+            return os.listdir(f"{self._root}/{_checked(prefix)}")  # noqa: PTH208
         except FileNotFoundError:
             return []
 
@@ -94,9 +94,7 @@ class Store:
             self.delete(f"{_UNFINISHED}/{name}")
 
     def _path(self, key: str) -> Path:
-        if {"", ".", ".."} & set(key.split("/")):
-            raise ValueError(f"{key!r} is not a key")
-        return self._root / key
+        return self._root / _checked(key)
 
     def _place(self, source: Path, key: str, *, replace: bool) -> None:
         target = self._path(key)
@@ -106,6 +104,12 @@ class Store:
         else:
             target.hardlink_to(source)
         _flush_folder(target.parent)
+
+
+def _checked(key: str) -> str:
+    if {"", ".", ".."} & set(key.split("/")):
+        raise ValueError(f"{key!r} is not a key")
+    return key
 
 
 def _make_folder(folder: Path) -> None:

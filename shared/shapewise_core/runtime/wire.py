@@ -25,6 +25,7 @@ def server_options() -> list[tuple[str, int]]:
         ("grpc.max_receive_message_length", min(largest_request(), LARGEST_MESSAGE)),
         ("grpc.max_send_message_length", LARGEST_MESSAGE),
         ("grpc.so_reuseport", 0),
+        ("grpc.enable_channelz", 0),
     ]
 
 

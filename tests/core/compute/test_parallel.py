@@ -1,4 +1,5 @@
 import threading
+import weakref
 
 import pytest
 
@@ -26,6 +27,17 @@ def test_items_run_side_by_side():
 def test_one_thread_means_the_callers(monkeypatch):
     monkeypatch.setattr(parallel, "threads", lambda: 1)
     assert set(parallel.map(lambda _: threading.get_ident(), range(50))) == {threading.get_ident()}
+
+
+def test_a_nested_map_keeps_nothing_alive_while_the_pool_is_busy():
+    meeting = threading.Barrier(2, timeout=60)
+
+    def outer(_):
+        meeting.wait()
+        results = [weakref.ref(result) for result in parallel.map(lambda _: set(), range(9))]
+        return [result() for result in results]
+
+    assert parallel.map(outer, range(2)) == [[None] * 9] * 2
 
 
 def test_an_error_reaches_the_caller():

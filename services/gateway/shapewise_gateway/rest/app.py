@@ -7,6 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from shapewise_core.contract.operations import catalogue
 from shapewise_gateway import telemetry
@@ -16,7 +17,27 @@ from shapewise_gateway.rest.endpoints import endpoint
 from shapewise_gateway.rest.guard import Guard, problem_response
 
 
-def create_app(dispatcher: Dispatcher) -> FastAPI:
+def create_app(dispatcher: Dispatcher) -> ASGIApp:
+    """The whole REST face."""
+    routed = _routed_app(dispatcher)
+    # FastAPI's layers do nothing for these, and would be a tenth of the cost of a cache hit.
+    direct = {
+        (operation.http_method, operation.http_path): endpoint(dispatcher, operation)
+        for operation in catalogue().values()
+        if operation.pure
+    }
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if handle := direct.get((scope["method"], scope["path"])):
+            response = await handle(Request(scope, receive))
+            await response(scope, receive, send)
+        else:
+            await routed(scope, receive, send)
+
+    return Guard(app)
+
+
+def _routed_app(dispatcher: Dispatcher) -> FastAPI:
     """A route for each operation that declares one, with probes, metrics and documentation."""
     app = FastAPI(
         title="Shapewise",
@@ -25,7 +46,6 @@ def create_app(dispatcher: Dispatcher) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # The guard records these.
     )
     app.openapi = cache(openapi.document)  # type: ignore[method-assign]
-    app.add_middleware(Guard)
     for operation in catalogue().values():
         if operation.http_path:
             path = operation.http_path
@@ -40,6 +60,10 @@ def create_app(dispatcher: Dispatcher) -> FastAPI:
         )
         response.headers.update(error.headers or {})
         return response
+
+    @app.exception_handler(Exception)
+    async def leave_to_the_guard(request: Request, error: Exception) -> Response:
+        raise error
 
     @app.get("/")
     async def home() -> Response:

@@ -19,6 +19,7 @@ from shapewise_gateway.rest import negotiation
 from shapewise_gateway.rest.forms import Form
 
 _KEEP_ALIVE_SECONDS = 15
+_UNWATCHED_SECONDS = 0.05  # Most requests are over before a watcher would pay for itself.
 
 
 def endpoint(
@@ -70,13 +71,18 @@ async def _while_wanted(http: Request) -> AsyncIterator[None]:
         if not timeout.expired():
             timeout.reschedule(0)
 
+    def watch(timeout: asyncio.Timeout) -> None:
+        watchers.append(asyncio.create_task(notice_leaving(timeout)))
+
+    watchers: list[asyncio.Task[None]] = []
     try:
         async with deadline(_seconds_allowed(http)) as timeout:
-            watcher = asyncio.create_task(notice_leaving(timeout))
+            soon = asyncio.get_running_loop().call_later(_UNWATCHED_SECONDS, watch, timeout)
             try:
                 yield
             finally:
-                left = not watcher.cancel()
+                soon.cancel()
+                left = any(not watcher.cancel() for watcher in watchers)
     except DeadlineError:
         if left:
             raise CancelledError("the client went away") from None
