@@ -69,5 +69,5 @@ def test_training_from_scratch_gives_a_model_that_loads():
 
 def test_training_without_pytorch_names_the_extra(monkeypatch):
     monkeypatch.setattr(net.util, "find_spec", lambda name: None)
-    with pytest.raises(InvalidInputError, match=r"shapewise\[torch\]"):
+    with pytest.raises(InvalidInputError, match="extra named torch"):
         net.train([disc_among_scratches(0)])
