@@ -92,7 +92,7 @@ def test_importing_and_drawing_released_models(server, client, datasets):
 
 def test_bad_input_is_named(server):
     for response, status, cause in [
-        (upload(server, "broken", b"MATLAB 5.0 MAT-file, cut short"), 422, "file: the .mat file"),
+        (upload(server, "broken", b"MATLAB 5.0 MAT-file, cut short"), 422, "file: the MATLAB file"),
         (detect(server, b"not a picture"), 422, "image: "),
         (detect(server, encode_png(texture(0, 9, 9)), model="absent"), 404, "absent"),
     ]:
@@ -119,4 +119,4 @@ def test_train_then_detect_then_evaluate_as_pycocotools_does(client):
     assert [scores.ap_50_95, scores.ap] == pytest.approx(official.stats[:2], abs=1e-9)
     assert scores.ap > 0.9
     plot = client.detection.evaluate(zipped(files), model="shapes", accept="png").content
-    assert read_image(plot).size == (600, 500)
+    assert read_image(plot).size == (600, 600)
