@@ -104,7 +104,7 @@ def random_kills(served: Served, client: Client, photos: list[bytes], count: int
     chance, kills, over = random.Random(0), Counter[str](), threading.Event()
 
     def strike() -> None:
-        while not over.wait(chance.uniform(1, 5)) and kills.total() < 200:
+        while not over.wait(chance.uniform(0.5, 3)) and kills.total() < 200:
             kill(served, victim := chance.choice(VICTIMS))
             kills[victim] += 1
 
@@ -138,6 +138,9 @@ def random_kills(served: Served, client: Client, photos: list[bytes], count: int
         listed, token = listed + len(page.jobs), page.next_page_token
     print(f"{count} jobs under {json.dumps(kills)}: {dict(states)}")
     print(f"  {sum(job.crashes > 0 for job in jobs)} lost a process and ran again")
+    for job in jobs:
+        if job.state == "failed":
+            print(f"  failed: {job.error.detail}")
     print(f"  {wrong} wrong, {ended_again} ended twice, {listed - known - count} extra jobs")
 
 
