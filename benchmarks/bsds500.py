@@ -1,7 +1,6 @@
 """BSDS500 from its compact copy, in the folder that SHAPEWISE_DATASETS names."""
 
 import io
-import os
 import zipfile
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 from PIL import Image
 from scipy.io import savemat
 
+from benchmarks.data import dataset
 from shapewise_core.media.curve_datasets import CurveExample
 
 CREDIT = (
@@ -19,7 +19,7 @@ TERMS = "BSDS500 is offered for non-commercial research and educational purposes
 
 
 def folder() -> Path:
-    return Path(os.environ["SHAPEWISE_DATASETS"]) / "bsds500"
+    return dataset("bsds500")
 
 
 def photos(split: str) -> list[Path]:

@@ -1,29 +1,25 @@
 """The public detection sets, as the COCO archives that a user would upload."""
 
 import json
-import os
 import re
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from benchmarks.data import dataset
 from shapewise_core.media.images import image_size
 from shapewise_detection import detection
-
-
-def folder(name=""):
-    return Path(os.environ["SHAPEWISE_DATASETS"], name)
 
 
 def released(name):
     """An imported detector: ``car`` from voc-release5, or ``car.xml`` in OpenCV's format."""
     path = f"opencv/{name}" if name.endswith(".xml") else f"voc-release5/{name}_final.mat"
-    return detection.load(detection.read_model((folder("dpm_models") / path).read_bytes()))
+    return detection.load(detection.read_model((dataset("dpm_models") / path).read_bytes()))
 
 
 def voc_classes():
-    paths = sorted(folder("dpm_models/voc-release5").glob("*_final.mat"))
+    paths = sorted(dataset("dpm_models/voc-release5").glob("*_final.mat"))
     return [path.stem.removesuffix("_final") for path in paths if "inria" not in path.name]
 
 
@@ -51,7 +47,7 @@ def coco(label, boxes_by_path):
 
 
 def pennfudan(split):
-    root, boxes = folder("pennfudan"), {}
+    root, boxes = dataset("pennfudan"), {}
     for stem in (root / f"{split}.txt").read_text().split():
         text = (root / "Annotation" / f"{stem}.txt").read_text()
         found = np.array(re.findall(r"\((\d+), (\d+)\) - \((\d+), (\d+)\)", text), int)
@@ -60,7 +56,7 @@ def pennfudan(split):
 
 
 def horses(split):
-    root, boxes = folder("weizmann_horses"), {}
+    root, boxes = dataset("weizmann_horses"), {}
     for stem in (root / f"{split}.txt").read_text().split():
         x, y, w, h = cv2.boundingRect(cv2.imread(root / "masks" / f"{stem}.png", 0))
         boxes[root / "images" / f"{stem}.jpg"] = [[x, y, x + w, y + h]]
@@ -69,14 +65,14 @@ def horses(split):
 
 def backgrounds():
     """VOC 2007 pictures without people, road vehicles or mammals."""
-    root = folder("voc2007_trainval")
+    root = dataset("voc2007_trainval")
     names = (root / "negatives.txt").read_text().split()
     return {root / "images" / f"{Path(name).stem}.jpg": [] for name in names}
 
 
 def sysu(split, label):
     """One class's boxes, with the other classes' pictures as background."""
-    root = folder("sysu_shapes")
+    root = dataset("sysu_shapes")
     document = json.loads((root / f"{split}.json").read_text())
     paths = {image["id"]: root / image["file_name"] for image in document["images"]}
     boxes = {path: [] for path in paths.values()}
@@ -88,13 +84,13 @@ def sysu(split, label):
 
 
 def uiuc_training():
-    paths = sorted(folder("uiuc_cars/TrainImages").iterdir())
+    paths = sorted(dataset("uiuc_cars/TrainImages").iterdir())
     return {path: [[0, 0, 100, 40]] if path.name.startswith("pos") else [] for path in paths}
 
 
 def uiuc_test(multi_scale):
     """Each test image's cars as (row, column, width) of the top-left corner."""
-    suffix, root, cars = "_Scale" * multi_scale, folder("uiuc_cars"), {}
+    suffix, root, cars = "_Scale" * multi_scale, dataset("uiuc_cars"), {}
     for line in (root / f"trueLocations{suffix}.txt").read_text().strip().splitlines():
         number, _, rest = line.partition(":")
         places = [[*map(int, each.split(",")), 100][:3] for each in re.findall(r"\((.*?)\)", rest)]

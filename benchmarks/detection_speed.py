@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import detection_data as data
+from benchmarks.data import dataset
 from shapewise_core.compute import parallel
 from shapewise_core.media.box_annotations import Mark, voc_sheet
 from shapewise_core.media.images import read_image
@@ -34,15 +35,15 @@ def truth_for(model, count):
         boxes = list(data.pennfudan("test").items())[:count]
         return {path: [Mark(model, tuple(box)) for box in each] for path, each in boxes}
     marks = {}
-    for path in sorted(data.folder("voc100/JPEGImages").iterdir()):
-        xml = data.folder("voc100/Annotations") / f"{path.stem}.xml"
+    for path in sorted(dataset("voc100/JPEGImages").iterdir()):
+        xml = dataset("voc100/Annotations") / f"{path.stem}.xml"
         sheet = voc_sheet(xml.name, read_xml(xml.read_bytes()))
         marks[path] = [mark for mark in sheet.marks if mark.label == model]
     return dict(sorted(marks.items(), key=lambda pair: not pair[1])[:count])
 
 
 def opencv(driver, model, paths):
-    command = [driver, data.folder("dpm_models/opencv") / f"{model}.xml", *paths]
+    command = [driver, dataset("dpm_models/opencv") / f"{model}.xml", *paths]
     seconds, found = [], defaultdict(list)
     for line in subprocess.run(
         command, capture_output=True, text=True, check=True
@@ -94,7 +95,7 @@ def against_opencv(peers, count):
 
 
 def twenty_models(_, count):
-    paths = sorted(data.folder("voc100/JPEGImages").iterdir())[: min(count, 10)]
+    paths = sorted(dataset("voc100/JPEGImages").iterdir())[: min(count, 10)]
     images = [read_image(path.read_bytes()).pixels for path in paths]
     detectors = list(map(data.released, data.voc_classes()))
     for threshold in (None, -1):
@@ -111,7 +112,7 @@ def twenty_models(_, count):
 def exact_ap(_, count):
     """The whole test split at threshold -1, against voc-release5's own output."""
     truth, reference = truth_for("inriaperson", None), defaultdict(list)
-    listing = data.folder("dpm_models/reference/pennfudan_test_inriaperson.txt").read_text()
+    listing = dataset("dpm_models/reference/pennfudan_test_inriaperson.txt").read_text()
     for name, *numbers in map(str.split, listing.splitlines()):
         score, x0, y0, x1, y1 = map(float, numbers)
         reference[name].append(Detection("", score, (x0 - 1, y0 - 1, x1, y1)))

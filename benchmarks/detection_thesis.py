@@ -13,6 +13,7 @@ import numba
 import numpy as np
 
 from benchmarks import detection_data as data
+from benchmarks.data import dataset
 from shapewise_core.compute import parallel
 from shapewise_core.media.images import read_image
 from shapewise_detection.dpm.matching import Matcher
@@ -138,7 +139,7 @@ def main():
     arguments = parser.parse_args()
     parallel.confine_libraries()
     matchers = [data.released(name).classes[0] for name in data.voc_classes()]
-    paths = sorted(data.folder("voc100/JPEGImages").iterdir())
+    paths = sorted(dataset("voc100/JPEGImages").iterdir())
     images = [read_image(path.read_bytes()).pixels for path in paths]
     table(images[: arguments.images], matchers)
     best_of_twenty(images[: arguments.best_images], matchers)

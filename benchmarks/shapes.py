@@ -1,10 +1,8 @@
 """SHREC'11 and the cat poses, from their compact copies in SHAPEWISE_DATASETS."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 
+from benchmarks.data import dataset
 from shapewise_core.media.meshes import Mesh
 
 SHREC_CREDIT = (
@@ -14,7 +12,7 @@ SHREC_CREDIT = (
 
 
 def _arrays(name: str) -> dict[str, np.ndarray]:
-    with np.load(Path(os.environ["SHAPEWISE_DATASETS"], name)) as file:
+    with np.load(dataset(name)) as file:
         return dict(file)
 
 

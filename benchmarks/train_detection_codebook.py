@@ -1,11 +1,11 @@
 """Rebuild the codebook of HOG cells that the lookup methods share."""
 
-import os
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from benchmarks.data import dataset
 from shapewise_core.learning.model_file import Card, ModelFile
 from shapewise_core.media.images import read_image
 from shapewise_detection.dpm import hog, pyramid, quantisation
@@ -15,7 +15,7 @@ CELLS_PER_IMAGE = 800
 
 def main():
     rng, samples = np.random.default_rng(0), []
-    for path in sorted(Path(os.environ["SHAPEWISE_DATASETS"], "voc2007_trainval/images").iterdir()):
+    for path in sorted(dataset("voc2007_trainval/images").iterdir()):
         photo = read_image(path.read_bytes())
         grids = pyramid.build(photo.pixels, pyramid.root_ticks(photo.size, 2)).values()
         cells = np.concatenate([hog.inside(grid).reshape(-1, hog.CHANNELS) for grid in grids])

@@ -40,8 +40,7 @@ def detect(request: pb.DetectBoundariesRequest, call: Call[Detector]) -> Answer:
         steps = (found.orientation * np.float32(256 / np.pi)).astype(np.uint8)
         response.orientation = encode_png(steps)
     if request.overlay:
-        pixels = read_image(request.image).pixels if photo.reduced else photo.pixels
-        response.overlay = encode_png(drawing.overlay(pixels, found.strength))
+        response.overlay = encode_png(drawing.overlay(photo.full_size(), found.strength))
     return Answer(
         response,
         {PNG: lambda: response.overlay or response.strength, NPZ: lambda: encode_npz(**arrays)},
@@ -61,8 +60,8 @@ def train(request: pb.TrainBoundariesRequest, call: Call[Detector]) -> Answer:
         max_side=request.max_side,
         seed=request.seed,
     )
-    card = call.publish(request.name, file)
-    response = pb.TrainBoundariesResponse(model=f"{card.name}@{card.version}", card=card)
+    card, model = call.publish(request.name, file)
+    response = pb.TrainBoundariesResponse(model=model, card=card)
     return Answer(response, {PNG: lambda: file.plot})
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from shapewise_api.v1 import detection_pb2 as pb
 from shapewise_core.contract.media_types import COCO_RESULTS, PNG
 from shapewise_core.errors import InvalidInputError, naming
-from shapewise_core.media.images import encode_png, read_image
+from shapewise_core.media.images import encode_png
 from shapewise_core.runtime.service import Answer, Call, Service
 from shapewise_detection import detection, drawing
 from shapewise_detection.detection import Detector
@@ -52,12 +52,7 @@ def detect(request: pb.DetectObjectsRequest, call: Call[Detector]) -> Answer:
         working_width=photo.pixels.shape[1],
         working_height=photo.pixels.shape[0],
     )
-
-    def overlay() -> bytes:
-        pixels = read_image(request.image).pixels if photo.reduced else photo.pixels
-        return encode_png(drawing.overlay(pixels, found))
-
-    return Answer(response, {PNG: overlay})
+    return Answer(response, {PNG: lambda: encode_png(drawing.overlay(photo.full_size(), found))})
 
 
 @service.operation
@@ -83,8 +78,8 @@ def train(request: pb.TrainDetectorRequest, call: Call[Detector]) -> Answer:
         seed=request.seed,
     )
     file = training.train(call.archive(request.dataset), labels=request.label, recipe=recipe)
-    card = call.publish(request.name, file)
-    response = pb.TrainDetectorResponse(model=f"{card.name}@{card.version}", card=card)
+    card, model = call.publish(request.name, file)
+    response = pb.TrainDetectorResponse(model=model, card=card)
     return Answer(response, {PNG: lambda: file.plot})
 
 

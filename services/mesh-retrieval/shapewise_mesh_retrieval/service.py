@@ -189,10 +189,9 @@ def train(request: pb.TrainRetrievalRequest, call: Call[Embedding]) -> Answer:
     with progress.portion(0.1, 0.8 if collection else 1):
         file = training.train(examples, seed=request.seed)
     options = file.card.options | {"classes": str(request.classes)}
-    card = call.publish(
+    card, model = call.publish(
         request.name, replace(file, card=file.card.model_copy(update={"options": options}))
     )
-    model = f"{card.name}@{card.version}"
     if collection:
         with progress.portion(0.8, 1):
             indexing.reindex(collection, _indexer(call, model))

@@ -20,6 +20,7 @@ EVENTS = "text/event-stream"
 NPZ = "application/x-npz"
 PNG = "image/png"
 PROBLEM = "application/problem+json"
+SVG = "image/svg+xml"
 ZIP = "application/zip"
 
 SUFFIXES = {
@@ -28,6 +29,7 @@ SUFFIXES = {
     GLB: ".glb",
     NPZ: ".npz",
     PNG: ".png",
+    SVG: ".svg",
     ZIP: ".zip",
     COCO_RESULTS: ".coco",
 }

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import cv2
@@ -48,10 +48,16 @@ class Photo:
     """(height, width, 3)."""
     size: tuple[int, int]
     """Width and height of the upright input at its full size."""
+    content: bytes = field(default=b"", repr=False)
+    """The file."""
 
     @property
     def reduced(self) -> bool:
         return self.pixels.shape[1::-1] != self.size
+
+    def full_size(self) -> Bytes:
+        """The pixels at the input's size. A reduced picture is decoded again."""
+        return read_image(self.content).pixels if self.reduced else self.pixels
 
 
 def read_image(content: bytes, *, max_side: int | None = None) -> Photo:
@@ -73,7 +79,7 @@ def read_image(content: bytes, *, max_side: int | None = None) -> Photo:
             image = image.resize(reduced, Image.Resampling.HAMMING, extent, reducing_gap=2.0)
         pixels = np.asarray(_turned(_srgb(image, profile), orientation))
     size = (height, width) if orientation in _ON_ITS_SIDE else (width, height)
-    return Photo(np.require(pixels, requirements=["C", "W"]), size)
+    return Photo(np.require(pixels, requirements=["C", "W"]), size, content)
 
 
 def read_map(content: bytes) -> Floats:

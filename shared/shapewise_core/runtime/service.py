@@ -104,11 +104,11 @@ class Call(Generic[Model]):
         """The files of an upload, open until the handler returns."""
         return self.resources.enter_context(self._surroundings.open_archive(upload))
 
-    def publish(self, name: str, file: ModelFile) -> models_pb2.Model:
-        """Add a version of `name`, once however often a job is tried."""
+    def publish(self, name: str, file: ModelFile) -> tuple[models_pb2.Model, str]:
+        """Add a version, once however often a job is tried. Gives its card and ``name@version``."""
         self._surroundings.commit()
         version = self.registry.publish(name, file.to_bytes(), publisher=self._surroundings.job_id)
-        return model_message(version, self.model_file(version))
+        return model_message(version, self.model_file(version)), str(version)
 
     def model_file(self, version: Version) -> ModelFile:
         return ModelFile.from_bytes(self.registry.read(version))

@@ -1,0 +1,1 @@
+"""Symmetry axes: the middle lines of elongated parts, with their width."""
