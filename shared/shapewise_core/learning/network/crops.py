@@ -33,6 +33,8 @@ class Crops:
     """The strength of the changes to hue, saturation, contrast and brightness."""
     classes: bool = False
     """Whether the targets are class indices, which must not be blended."""
+    mirrored: bool = True
+    """Without it, pixels and targets are 0 outside the image, and no false symmetry is made."""
 
     def __call__(self, random: np.random.Generator) -> tuple[Bytes, Bytes]:
         """(count, side, side, C) pixels and (count, side, side, K) targets."""
@@ -49,7 +51,8 @@ class Crops:
 
     def _warp(self, source: Bytes, placement: Doubles, blend: int) -> Bytes:
         size, flags = (self.side, self.side), blend | cv2.WARP_INVERSE_MAP
-        warped = cv2.warpAffine(source, placement, size, None, flags, cv2.BORDER_REFLECT_101)
+        border = cv2.BORDER_REFLECT_101 if self.mirrored else cv2.BORDER_CONSTANT
+        warped = cv2.warpAffine(source, placement, size, None, flags, border)
         return np.asarray(warped, np.uint8).reshape(*size, -1)
 
     def _placement(self, random: np.random.Generator, height: int, width: int) -> Doubles:
