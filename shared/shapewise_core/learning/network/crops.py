@@ -33,6 +33,10 @@ class Crops:
     """The strength of the changes to hue, saturation, contrast and brightness."""
     classes: bool = False
     """Whether the targets are class indices, which must not be blended."""
+    stretch: float | None = None
+    """The standard deviation of the log aspect ratio, if not `tilt`."""
+    flush: bool = False
+    """Slide overhanging crops back inside, for images whose borders differ from their middle."""
     mirrored: bool = True
     """Without it, pixels and targets are 0 outside the image, and no false symmetry is made."""
 
@@ -60,13 +64,16 @@ class Crops:
         zoom = np.exp(random.uniform(*np.log(self.zoom)))
         spun = random.random() < self.spin
         angle = random.uniform(-np.pi, np.pi) if spun else random.normal(0, self.tilt)
-        stretch = np.exp(random.normal(0, self.tilt))
+        stretch = np.exp(random.normal(0, self.tilt if self.stretch is None else self.stretch))
         rotation = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
         linear = rotation * [random.choice([-1, 1]) * stretch, 1 / stretch] / zoom
         # Crops overhang a little, or the borders of the images would seldom be seen.
         extent = np.array([width, height]) - 1
         margin = np.minimum(0.35 * self.side / zoom, extent / 2)
         centre = random.uniform(margin, extent - margin)
+        if self.flush:
+            margin = np.minimum(np.abs(linear).sum(axis=1) * self.side / 2, extent / 2)
+            centre = np.clip(random.uniform(0, extent), margin, extent - margin)
         return np.column_stack([linear, centre - linear.sum(axis=1) * (self.side - 1) / 2])
 
     def _colouring(self, random: np.random.Generator, channels: int) -> Doubles:
