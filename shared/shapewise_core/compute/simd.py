@@ -122,6 +122,18 @@ if TYPE_CHECKING:
     def maximum(left: Vector, right: Vector | float) -> Vector:
         """The larger of each pair of lanes."""
 
+    def minimum(left: Vector, right: Vector | float) -> Vector:
+        """The smaller of each pair of lanes."""
+
+    def least(vector: Vector) -> np.float32:
+        """The smallest of the lanes, none of which may be NaN."""
+
+    def sqrt(vector: Vector) -> Vector:
+        """The square root of each lane."""
+
+    def inverse(vector: Vector) -> Vector:
+        """One over each lane."""
+
     def greater(left: Vector, right: Vector | float) -> Vector:
         """1 in the lanes where `left` is the larger, else 0."""
 
@@ -187,6 +199,26 @@ else:
 
         return _vector(number), generate
 
+    def _of_one_vector(name, result):
+        def generate(context, builder, signature, arguments):
+            kind = ir.FunctionType(context.get_value_type(result), [_LLVM_VECTOR])
+            function = cgutils.get_or_insert_function(builder.module, kind, name)
+            return builder.call(function, arguments, fastmath=["nnan", "nsz"])
+
+        return intrinsic(lambda typing_context, vector: (result(_vector), generate))
+
+    @intrinsic
+    def inverse(typing_context, vector):
+        """See the typed declaration above."""
+
+        def generate(context, builder, signature, arguments):
+            return builder.fdiv(_LLVM_VECTOR([1.0] * LANES), arguments[0])
+
+        return _vector(_vector), generate
+
+    least = _of_one_vector(f"llvm.vector.reduce.fmin.v{LANES}f32", types.float32)
+    sqrt = _of_one_vector(f"llvm.sqrt.v{LANES}f32", _vector)
+    minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
     maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
     greater = _lanewise(
         lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), _LLVM_VECTOR)

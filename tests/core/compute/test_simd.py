@@ -27,6 +27,20 @@ def test_arithmetic_matches_numpy_at_any_offset():
     np.testing.assert_allclose(out, expected, atol=1e-6)
 
 
+@kernel
+def roots_and_minima(values, out):
+    vector = simd.load(values, 1)
+    simd.store(out, 0, simd.inverse(simd.sqrt(vector)))
+    simd.store(out, 16, simd.minimum(vector, 0.5))
+    return simd.least(vector)
+
+
+def test_roots_and_minima_match_numpy():
+    values = np.random.default_rng(0).random(17, np.float32)
+    assert roots_and_minima(values, out := simd.empty(2, simd.LANES)) == values[1:].min()
+    np.testing.assert_allclose(out, [values[1:] ** -0.5, np.minimum(values[1:], 0.5)], rtol=1e-6)
+
+
 def test_multiply_matches_numpy_plain_and_transposed():
     random = np.random.default_rng(0)
     left, right = random.random((24, 7), np.float32), random.random((7, 48), np.float32)
