@@ -59,6 +59,7 @@ class Settings(BaseSettings):
     max_vertices: PositiveInt = 5_000_000
     max_unpacked_bytes: PositiveInt = 32 << 30
     max_archive_files: PositiveInt = 200_000
+    max_grammar_rules: PositiveInt = 500
 
     @field_validator("api_keys", "services", mode="before")
     @classmethod
