@@ -16,11 +16,11 @@ from shapewise_boundary.boost import stages, training
 from shapewise_boundary.boost.cues import Gradients
 from shapewise_boundary.boost.detector import BoostDetector, ridges
 from shapewise_boundary.boost.features import local_features
-from shapewise_boundary.detection import detect
-from shapewise_boundary.evaluation import score
+from shapewise_boundary.detection import detect, finder
 from shapewise_core.compute import parallel
 from shapewise_core.learning.anyboost import BoostedTrees, anyboost
 from shapewise_core.learning.bags import Bags, maximum, noisy_or
+from shapewise_core.learning.curve_evaluation import score
 from shapewise_core.learning.fourier import FourierClassifier
 from shapewise_core.learning.losses import exponential, f_measure, sigmoid
 from shapewise_core.vision.sampling import Points, sample
@@ -84,7 +84,7 @@ def main() -> None:
     random = np.random.default_rng(0)
 
     def row(name: str, detector) -> None:
-        scores, start = score(detector, val), time.process_time()
+        scores, start = score(finder(detector), val), time.process_time()
         for example in val[:20]:
             detect(example.pixels, detector)
         milliseconds = (time.process_time() - start) * 1000 / len(val[:20])

@@ -19,10 +19,10 @@ import onnxruntime
 from PIL import Image
 
 from benchmarks import bsds500
-from shapewise_boundary.detection import Detector, detect, load
-from shapewise_boundary.evaluation import score
+from shapewise_boundary.detection import Detector, detect, finder, load
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute import parallel
+from shapewise_core.learning.curve_evaluation import score
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.media.images import read_image
 from shapewise_core.settings import settings
@@ -107,7 +107,7 @@ def print_quality(detectors: dict[str, Detector]) -> None:
     examples = bsds500.examples("test")
     print("| Detector | ODS | OIS | AP | Best threshold |", "|---" * 5 + "|", sep="\n")
     for name, detector in detectors.items():
-        scores = score(detector, examples)
+        scores = score(finder(detector), examples)
         figures = f"{scores.ods:.4f} | {scores.ois:.4f} | {scores.ap:.4f}"
         print(f"| {name} | {figures} | {scores.best.threshold:.2f} |", flush=True)
 

@@ -14,7 +14,7 @@ import time
 import numpy as np
 
 from benchmarks import bsds500
-from shapewise_boundary.evaluation import evaluate_maps
+from shapewise_core.learning.curve_evaluation import evaluate_maps
 from shapewise_core.media.archives import Archive
 from shapewise_core.media.curve_labels import read_drawing
 from shapewise_core.media.images import read_map

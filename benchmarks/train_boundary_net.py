@@ -13,9 +13,9 @@ from tqdm import tqdm
 
 from benchmarks import bsds500
 from shapewise_boundary import net
-from shapewise_boundary.detection import load
-from shapewise_boundary.evaluation import score
+from shapewise_boundary.detection import finder, load
 from shapewise_core.compute import checkpoints, parallel, progress
+from shapewise_core.learning.curve_evaluation import score
 from shapewise_core.learning.model_file import ModelFile
 
 SHIPPED = Path(str(resources.files("shapewise_boundary"))) / "models" / "default.model"
@@ -40,10 +40,10 @@ def build() -> ModelFile:
     with progress.portion(0, 0.98):
         model = net.train(examples, from_scratch=True)
     with progress.portion(0.98, 0.99):
-        threshold = round(score(load(model), examples[::3]).best.threshold, 3)
+        threshold = round(score(finder(load(model)), examples[::3]).best.threshold, 3)
     model = replace(model, config={**model.config, "threshold": threshold})
     with progress.portion(0.99, 1):
-        scores = score(load(model), bsds500.examples("test"))
+        scores = score(finder(load(model)), bsds500.examples("test"))
     card = {
         "data": f"The {len(examples)} train and val images of {bsds500.CREDIT}",
         "terms": bsds500.TERMS,

@@ -8,9 +8,9 @@ from benchmarks import bsds500
 from shapewise_boundary.boost import detector as boost
 from shapewise_boundary.boost.detector import BoostDetector
 from shapewise_boundary.boost.supervision import position_bags, random_view, soft_labels
-from shapewise_boundary.detection import detect, load
-from shapewise_boundary.evaluation import score
+from shapewise_boundary.detection import detect, finder, load
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.curve_evaluation import score
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.media.curve_datasets import CurveExample
 from shapewise_core.settings import settings
@@ -25,7 +25,7 @@ DETECTOR = load(SHIPPED)
 
 def test_the_shipped_model_still_fits_the_features(datasets):
     """Fails when a feature changes and the model has not been trained again."""
-    scores = score(DETECTOR, bsds500.examples("val", 10), thresholds=19)
+    scores = score(finder(DETECTOR), bsds500.examples("val", 10), thresholds=19)
     assert scores.ods > 0.72
     assert scores.best.threshold == pytest.approx(0.5, abs=0.15)
 

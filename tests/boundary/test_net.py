@@ -1,26 +1,25 @@
 from dataclasses import replace
-from importlib import resources
 
 import numpy as np
 import pytest
 
 from benchmarks import bsds500
 from shapewise_boundary import net
-from shapewise_boundary.detection import detect, load
-from shapewise_boundary.evaluation import score
+from shapewise_boundary.detection import detect, finder, load
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.curve_evaluation import score
 from shapewise_core.learning.model_file import ModelFile
+from shapewise_core.learning.network import tuning
 from shapewise_core.learning.network.architecture import Architecture, Network
+from shapewise_core.learning.network.ridges import distances, target
 from support.shapes import disc_among_scratches
 
-SHIPPED = ModelFile.from_bytes(
-    (resources.files("shapewise_boundary") / "models" / "default.model").read_bytes()
-)
+SHIPPED = ModelFile.shipped("shapewise_boundary")
 DETECTOR = load(SHIPPED)
 
 
 def test_the_shipped_model_finds_what_people_drew(datasets):
-    scores = score(DETECTOR, bsds500.examples("val", 10), thresholds=19)
+    scores = score(finder(DETECTOR), bsds500.examples("val", 10), thresholds=19)
     assert scores.ods > 0.78
     assert scores.best.threshold == pytest.approx(0.5, abs=0.15)
 
@@ -41,8 +40,8 @@ def test_a_blank_image_has_no_boundaries(tone):
 def test_the_target_weighs_how_many_people_drew_a_line():
     curves = np.zeros((4, 9, 40), bool)
     curves[:3, :, 10] = curves[0, :, 30] = True
-    assert net.target(curves)[4, [10, 20, 30]].tolist() == [223, 0, 159]
-    assert not net.target(curves[3:]).any()
+    assert target(distances(curves))[4, [10, 20, 30]].tolist() == [223, 0, 159]
+    assert not target(distances(curves[3:])).any()
 
 
 def test_a_network_for_another_task_is_refused():
@@ -55,7 +54,9 @@ def test_tuning_learns_what_the_user_calls_a_boundary():
     pytest.importorskip("torch")
     examples = [disc_among_scratches(seed) for seed in range(16)]
     model = net.train(examples[:12], steps=80)
-    before, after = (score(load(each), examples[12:], tolerance=0.02) for each in (SHIPPED, model))
+    before, after = (
+        score(finder(load(each)), examples[12:], tolerance=0.02) for each in (SHIPPED, model)
+    )
     assert after.ods > max(0.9, before.ods + 0.03)
     assert model.card.terms == SHIPPED.card.terms
 
@@ -68,6 +69,6 @@ def test_training_from_scratch_gives_a_model_that_loads():
 
 
 def test_training_without_pytorch_names_the_extra(monkeypatch):
-    monkeypatch.setattr(net.util, "find_spec", lambda name: None)
+    monkeypatch.setattr(tuning.util, "find_spec", lambda name: None)
     with pytest.raises(InvalidInputError, match="extra named torch"):
         net.train([disc_among_scratches(0)])

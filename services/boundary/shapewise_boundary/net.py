@@ -1,33 +1,28 @@
 """The method ``net``: core's compact U-net, taught how near each pixel is to a boundary."""
 
 from collections.abc import Sequence
-from importlib import resources, util
 from typing import Self
 
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bools, Bytes, Floats
+from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute import parallel, progress
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import Card, ModelFile
 from shapewise_core.learning.network.architecture import Architecture, Network
 from shapewise_core.learning.network.crops import Crops
 from shapewise_core.learning.network.inference import Predictor
+from shapewise_core.learning.network.ridges import RIDGE_SIGMA, distances, target
+from shapewise_core.learning.network.tuning import TUNING_RATE, Pair, crop_side, planned_steps
 from shapewise_core.media.curve_datasets import CurveExample
 
-RIDGE_SIGMA = 1.5
-"""The width of a boundary in the targets, in pixels."""
 SCRATCH_STEPS = 24_000
 ARCHITECTURE = Architecture(
     widths=(32, 48, 64, 64, 64), encoder_blocks=(1, 1, 1, 1, 1), decoder_blocks=(0, 0, 0, 0, 0)
 )
 
-Pair = tuple[Bytes, Bytes]
-"""An image and its target."""
-
 _SETTLING_RATE = 3e-4
-_TUNING_RATE = 1e-3
 _SHARPENING = 0.5
 _BLURRED_CREST = 0.6
 """About the least that the blur leaves of a crest, so that sharpened crests stay below 1."""
@@ -73,25 +68,21 @@ def train(
     Tuning takes a few minutes by default, more steps for more images. Training from scratch pays
     only with hundreds of images and tens of thousands of steps.
     """
-    if util.find_spec("torch") is None:
-        raise InvalidInputError("method net needs PyTorch: install Shapewise's extra named torch")
-    if not examples or (steps is not None and steps < 1):
-        raise InvalidInputError("training needs at least one image and one step")
-    if steps is None:
-        steps = SCRATCH_STEPS if from_scratch else min(2000, 400 + 10 * len(examples))
+    steps = planned_steps(len(examples), SCRATCH_STEPS if from_scratch and steps is None else steps)
+    shipped = None if from_scratch else ModelFile.shipped("shapewise_boundary")
     with progress.portion(0, 0.02):
         pairs = parallel.map(
             lambda index: _pair(examples[index]), range(len(examples)), stage="preparing targets"
         )
     with progress.portion(0.02, 1):
-        if from_scratch:
+        if shipped is None:
             network = _learn(pairs, steps, seed)
         else:
-            network = _tune(Network.from_model(_shipped()), pairs, steps, _TUNING_RATE, seed)
+            network = _tune(Network.from_model(shipped), pairs, steps, TUNING_RATE, seed)
     origin = "trained from scratch" if from_scratch else "tuned from the default model"
     card = Card(
         summary=f"A compact U-net, {origin}.",
-        terms="" if from_scratch else _shipped().card.terms,
+        terms=shipped.card.terms if shipped else "",
         options={"steps": str(steps), "seed": str(seed)},
     )
     return ModelFile("boundary", "net", network.arrays(), network.config(), card)
@@ -120,9 +111,7 @@ def _tune(network: Network, pairs: Sequence[Pair], steps: int, rate: float, seed
     """Train on large, upright crops in nearly true colours, as the photos will really be."""
     from shapewise_core.learning.network import trainer
 
-    stride = network.architecture.stride
-    usual_side = int(np.median([min(pixels.shape[:2]) for pixels, _ in pairs]))
-    side = min(288, -(-usual_side // stride) * stride)
+    side = crop_side(pairs, network.architecture, 288)
     crops = Crops(pairs, count=4, side=side, zoom=(0.85, 1.2), spin=0, recolour=0.3)
     return trainer.train(
         network, crops, trainer.soft_cross_entropy, steps=steps, learning_rate=rate, seed=seed
@@ -130,21 +119,4 @@ def _tune(network: Network, pairs: Sequence[Pair], steps: int, rate: float, seed
 
 
 def _pair(example: CurveExample) -> Pair:
-    return example.pixels, target(example.curves)[..., np.newaxis]
-
-
-def target(curves: Bools) -> Bytes:
-    """What the network should answer for (K, H, W) curves that K people drew: (H, W), 0 to 255.
-
-    Each curve is a Gaussian ridge, which forgives a hand that is a pixel off. The benchmark's
-    recall counts every person and its precision any, so the mean and the maximum weigh equally.
-    """
-    blanks = [(~drawn).astype(np.uint8) for drawn in curves]
-    distances = np.stack([cv2.distanceTransform(blank, cv2.DIST_L2, 5) for blank in blanks])
-    ridges = np.exp(-0.5 * (np.minimum(distances, 8 * RIDGE_SIGMA) / RIDGE_SIGMA) ** 2)
-    return np.asarray(np.rint(127.5 * (ridges.mean(axis=0) + ridges.max(axis=0))), np.uint8)
-
-
-def _shipped() -> ModelFile:
-    file = resources.files("shapewise_boundary") / "models" / "default.model"
-    return ModelFile.from_bytes(file.read_bytes())
+    return example.pixels, target(distances(example.curves))[..., np.newaxis]

@@ -2,14 +2,14 @@
 
 from typing import Any, cast
 
-import cv2
 import numpy as np
 
 from shapewise_api.v1 import boundary_pb2 as pb
-from shapewise_boundary import detection, evaluation, training
+from shapewise_boundary import detection, training
 from shapewise_boundary.detection import Detector
 from shapewise_core.contract.media_types import NPZ, PNG
 from shapewise_core.errors import InvalidInputError, naming
+from shapewise_core.learning import curve_evaluation
 from shapewise_core.media.curve_labels import LabelKind
 from shapewise_core.media.images import encode_png, read_image
 from shapewise_core.media.npz import encode_npz
@@ -33,12 +33,11 @@ def detect(request: pb.DetectBoundariesRequest, call: Call[Detector]) -> Answer:
         height=photo.size[1],
         working_width=photo.pixels.shape[1],
         working_height=photo.pixels.shape[0],
-        strength=encode_png(np.asarray(cv2.convertScaleAbs(found.strength, alpha=255), np.uint8)),
+        strength=encode_png(found.strength_bytes()),
     )
     if request.orientation:
         arrays["orientation"] = found.orientation
-        steps = (found.orientation * np.float32(256 / np.pi)).astype(np.uint8)
-        response.orientation = encode_png(steps)
+        response.orientation = encode_png(found.orientation_bytes())
     if request.overlay:
         response.overlay = encode_png(drawing.overlay(photo.full_size(), found.strength))
     return Answer(
@@ -77,29 +76,16 @@ def evaluate(request: pb.EvaluateBoundariesRequest, call: Call[Detector]) -> Ans
     }
     if not request.HasField("maps"):
         detector, model = call.model(request.model or "default")
-        outcome = evaluation.evaluate_detector(
-            dataset, detector, max_side=request.max_side, **protocol
+        outcome = curve_evaluation.evaluate_detector(
+            dataset, detection.finder(detector), max_side=request.max_side, **protocol
         )
     elif request.model:
         raise InvalidInputError("give a model or maps, not both")
     else:
         maps = call.archive(request.maps)
-        outcome = evaluation.evaluate_maps(dataset, maps, thin=request.thin, **protocol)
-    scores = outcome.scores
-    response = pb.EvaluateBoundariesResponse(
-        model=model,
-        split=outcome.split,
-        ods=scores.ods,
-        ois=scores.ois,
-        ap=scores.ap,
-        best=scores.best._asdict(),
-        curve=[point._asdict() for point in scores.curve],
-        images={
-            name: pb.OperatingPoint(**point._asdict()) for name, point in scores.images.items()
-        },
-        notes=outcome.notes,
-    )
-    return Answer(response, {PNG: lambda: scores.plot(model)})
+        outcome = curve_evaluation.evaluate_maps(dataset, maps, thin=request.thin, **protocol)
+    response = pb.EvaluateBoundariesResponse(model=model, **outcome.report())
+    return Answer(response, {PNG: lambda: outcome.scores.plot(model)})
 
 
 @service.warm_up

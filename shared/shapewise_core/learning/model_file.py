@@ -8,6 +8,7 @@ import io
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib import resources
 from typing import Any, Self
 
 import numpy as np
@@ -93,6 +94,11 @@ class ModelFile:
             for name, member in members.items():
                 archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED)
         return content.getvalue()
+
+    @classmethod
+    def shipped(cls, package: str, name: str = "default") -> Self:
+        """A model that comes with a service's package."""
+        return cls.from_bytes((resources.files(package) / "models" / f"{name}.model").read_bytes())
 
     @classmethod
     def from_bytes(cls, content: bytes) -> Self:

@@ -15,9 +15,10 @@ from shapewise_core.arrays import Bools, Bytes, Ints
 from shapewise_core.compute import parallel
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.archives import Archive
-from shapewise_core.media.curve_labels import LabelKind, read_drawing
+from shapewise_core.media.curve_labels import Drawing, LabelKind, read_drawing
 from shapewise_core.media.images import read_image
 from shapewise_core.media.labelled_files import LabelledFile
+from shapewise_core.media.object_masks import axes_and_outlines
 from shapewise_core.vision.skeletons import skeleton
 
 
@@ -28,6 +29,8 @@ class CurveExample:
     name: str
     pixels: Bytes
     curves: Bools
+    outlines: Bools | None = None
+    """Where the curves are the axes of known regions, those regions' outlines, (K, H, W)."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,19 @@ class CheckedLabel:
     shape: tuple[int, ...]
     indices: Ints
     guess: LabelKind
+    outline_indices: Ints | None = None
 
     def curves(self) -> Bools:
         """(K, H, W)."""
+        return self._drawn(self.indices)
+
+    def outlines(self) -> Bools | None:
+        """(K, H, W), if the curves are the axes of regions."""
+        return None if self.outline_indices is None else self._drawn(self.outline_indices)
+
+    def _drawn(self, indices: Ints) -> Bools:
         curves = np.zeros(self.shape, np.bool_)
-        curves.flat[self.indices] = True
+        curves.flat[indices] = True
         return curves
 
 
@@ -65,7 +76,7 @@ class CurveDataset(Sequence[CurveExample]):
             return CurveDataset(self._archive, self._labels[index])
         label = self._labels[index]
         photo = read_image(self._archive[label.entry.images[0]], max_side=max(label.shape[1:]))
-        return CurveExample(label.entry.name, photo.pixels, label.curves())
+        return CurveExample(label.entry.name, photo.pixels, label.curves(), label.outlines())
 
 
 def check_labels(
@@ -73,12 +84,14 @@ def check_labels(
     entries: Sequence[LabelledFile],
     *,
     kind: LabelKind = "auto",
+    axes: bool = False,
     max_side: int | None = None,
     with_images: bool = True,
 ) -> list[CheckedLabel]:
     """Read every label and image, or raise one error that lists all the files at fault.
 
     Labels are reduced with their images to `max_side`. Without images they keep their size.
+    Regions give their outlines or, with `axes`, their medial axes.
     """
 
     def check(entry: LabelledFile) -> CheckedLabel | list[str]:
@@ -87,7 +100,7 @@ def check_labels(
         faults = []
         try:
             with naming(entry.labels[0]):
-                curves, guess = read_drawing(archive[entry.labels[0]], kind=kind)
+                drawing = read_drawing(archive[entry.labels[0]], kind=kind, axes=axes)
         except InvalidInputError as error:
             faults.append(str(error))
         if with_images:
@@ -96,12 +109,12 @@ def check_labels(
                     photo = read_image(archive[entry.images[0]], max_side=max_side)
             except InvalidInputError as error:
                 faults.append(str(error))
-            if not faults and (fault := _size_fault(entry, photo.size, curves)):
+            if not faults and (fault := _size_fault(entry, photo.size, drawing.curves)):
                 faults.append(fault)
-            if not faults:
-                curves = _reduced(curves, photo.pixels.shape[:2])
-        indices = np.empty(0) if faults else np.flatnonzero(curves)
-        return faults or CheckedLabel(entry, curves.shape, indices.astype(np.int32), guess)
+        if faults:
+            return faults
+        shape = photo.pixels.shape[:2] if with_images else drawing.curves.shape[1:]
+        return _packed(entry, drawing, shape, axes)
 
     outcomes = parallel.map(check, entries, stage="checking the data set")
     labels = [outcome for outcome in outcomes if isinstance(outcome, CheckedLabel)]
@@ -111,6 +124,21 @@ def check_labels(
     if not any(len(label.indices) for label in labels):
         raise InvalidInputError("every label is blank")
     return labels
+
+
+def _packed(
+    entry: LabelledFile, drawing: Drawing, shape: tuple[int, ...], axes: bool
+) -> CheckedLabel:
+    if axes and drawing.regions:
+        layers = [axes_and_outlines(regions, shape) for regions in drawing.regions]
+        curves, outlines = np.stack(layers, axis=1)
+        return CheckedLabel(entry, curves.shape, _indices(curves), "auto", _indices(outlines))
+    curves = _reduced(drawing.curves, shape)
+    return CheckedLabel(entry, curves.shape, _indices(curves), drawing.guess)
+
+
+def _indices(curves: Bools) -> Ints:
+    return np.flatnonzero(curves).astype(np.int32)
 
 
 def _size_fault(entry: LabelledFile, size: tuple[int, int], curves: Bools) -> str | None:

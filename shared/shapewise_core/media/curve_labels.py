@@ -1,7 +1,8 @@
 """One label file, as people save it, to thin curves.
 
 A picture holds either lines, which are thinned, or regions, whose outlines are taken. Its
-background is its commonest value, so neither polarity nor bit depth matters.
+background is its commonest value, so neither polarity nor bit depth matters. Where the curves are
+axes, `object_masks` turns the regions into them.
 """
 
 from typing import Any, Literal, NamedTuple
@@ -42,23 +43,29 @@ class Drawing(NamedTuple):
     curves: Bools
     """(K, H, W): a layer per annotator, or per level of agreement in a soft map."""
     guess: LabelKind
-    """What the picture looked like; ``auto`` where nothing had to be guessed."""
+    """What the picture looked like; ``auto`` where nothing hangs on a guess."""
+    regions: tuple[NDArray[Any], ...] = ()
+    """Each layer's (H, W) values, if the curves are their outlines."""
 
 
-def read_drawing(content: bytes, *, kind: LabelKind = "auto") -> Drawing:
-    """Read a MATLAB file or a picture. `kind` says what it holds, where that is known."""
+def read_drawing(content: bytes, *, kind: LabelKind = "auto", axes: bool = False) -> Drawing:
+    """Read a MATLAB file or a picture. `kind` says what it holds, where that is known.
+
+    With `axes`, lines are the axes of things. A thick line and a thin region then mean the same,
+    so a picture that could be either is not refused.
+    """
     if content.startswith(b"MATLAB"):
-        return _from_matlab(content, kind)
+        return _from_matlab(content, kind, axes)
     if content.startswith(_JPEG):
-        return _from_values(_two_tones(_ink(read_map(content))), None, kind)
+        return _from_values(_two_tones(_ink(read_map(content))), None, kind, axes)
     values = read_labels(content)
     tones = len(np.unique(_sample(values)))
     if tones <= 2:
-        return _from_values(values, None, kind)
+        return _from_values(values, None, kind, axes)
     colours = read_image(content).pixels
     if (colours[..., 1:] == colours[..., :1]).all():
-        return _from_values(values, _ink(read_map(content)), kind)
-    return _from_values(values, None if tones <= _MOST_LINE_COLOURS else _ink(colours), kind)
+        return _from_values(values, _ink(read_map(content)), kind, axes)
+    return _from_values(values, None if tones <= _MOST_LINE_COLOURS else _ink(colours), kind, axes)
 
 
 def outlines(regions: NDArray[Any]) -> Bools:
@@ -69,17 +76,38 @@ def outlines(regions: NDArray[Any]) -> Bools:
     )
 
 
-def _from_values(values: NDArray[Any], ink: Floats | None, kind: LabelKind) -> Drawing:
+def flat(values: NDArray[Any]) -> Bools:
+    """Where a pixel equals all its neighbours."""
+    exact = values.astype(np.float32)  # Holds 24-bit colours.
+    return np.asarray(cv2.morphologyEx(exact, cv2.MORPH_GRADIENT, _SQUARE) == 0)
+
+
+def shared_out(regions: NDArray[Any], unclaimed: Bools) -> NDArray[Any]:
+    """The regions, with each `unclaimed` pixel given to the nearest of them."""
+    _, nearest = cv2.distanceTransformWithLabels(
+        unclaimed.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return np.asarray(regions[~unclaimed][np.asarray(nearest, np.intp) - 1])
+
+
+def _from_values(values: NDArray[Any], ink: Floats | None, kind: LabelKind, axes: bool) -> Drawing:
     """`ink` is each pixel's contrast with the background, where values may be shades of a line."""
     drawn = values != _commonest(values)
     if not drawn.any():
         return Drawing(drawn[None], "auto")
     guess: LabelKind = "auto"
     if kind == "auto":
-        shaded = ink is not None and np.mean(_flat(values)[drawn]) < 0.5
-        kind = guess = _lines_or_regions(ink >= _FIRM if ink is not None and shaded else drawn)
-    if kind == "regions":
-        return Drawing(outlines(_without_void(values))[None], guess)
+        shaded = ink is not None and np.mean(flat(values)[drawn]) < 0.5
+        kind = _lines_or_regions(ink >= _FIRM if ink is not None and shaded else drawn)
+        guess = "auto" if axes else kind
+    if kind == "auto" and not axes:
+        raise InvalidInputError(
+            "it has both lines and filled regions; say which it holds with labels=lines or "
+            "labels=regions"
+        )
+    if kind != "lines":
+        regions = _without_void(values)
+        return Drawing(outlines(regions)[None], guess, (regions,))
     return Drawing(skeleton(drawn)[None] if ink is None else _shaded_lines(ink), guess)
 
 
@@ -109,15 +137,8 @@ def _two_tones(ink: Floats) -> Bools:
     return ink >= _FIRM
 
 
-def _flat(values: NDArray[Any]) -> Bools:
-    """Where a pixel equals all its neighbours."""
-    exact = values.astype(np.float32)  # Holds 24-bit colours.
-    flat: Bools = cv2.morphologyEx(exact, cv2.MORPH_GRADIENT, _SQUARE) == 0
-    return flat
-
-
 def _lines_or_regions(drawn: Bools) -> LabelKind:
-    """Lines are thin, or long for their thickness. Each connected piece votes with its area."""
+    """Lines are thin, or long for their thickness. Pieces vote by area; a tie gives ``auto``."""
     _, pieces = cv2.connectedComponents(drawn.view(np.uint8))
     depth = cv2.distanceTransform(drawn.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
     piece = pieces[drawn].astype(np.intp) - 1
@@ -132,12 +153,7 @@ def _lines_or_regions(drawn: Bools) -> LabelKind:
     in_lines = area[(thickness <= _ALWAYS_A_LINE) | (long & narrow)].sum() / area.sum()
     if in_lines >= _CLEAR_MAJORITY:
         return "lines"
-    if in_lines <= 1 - _CLEAR_MAJORITY:
-        return "regions"
-    raise InvalidInputError(
-        "it has both lines and filled regions; say which it holds with labels=lines or "
-        "labels=regions"
-    )
+    return "regions" if in_lines <= 1 - _CLEAR_MAJORITY else "auto"
 
 
 def _without_void(regions: Ints) -> Ints:
@@ -146,13 +162,9 @@ def _without_void(regions: Ints) -> Ints:
     others = regions[~void]
     if not void.any() or not 0 <= others.min() < others.max() < _VOID // 2:
         return regions
-    if _flat(regions)[void].mean() > _CLEAR_MAJORITY:  # A region in its own right.
+    if flat(regions)[void].mean() > _CLEAR_MAJORITY:  # A region in its own right.
         return regions
-    _, nearest = cv2.distanceTransformWithLabels(
-        void.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    filled: Ints = others[np.asarray(nearest, np.intp) - 1]
-    return filled
+    return shared_out(regions, void)
 
 
 def _shaded_lines(ink: Floats) -> Bools:
@@ -169,11 +181,11 @@ def _shaded_lines(ink: Floats) -> Bools:
     return layers
 
 
-def _from_matlab(content: bytes, kind: LabelKind) -> Drawing:
+def _from_matlab(content: bytes, kind: LabelKind, axes: bool) -> Drawing:
     """BSDS500's ``groundTruth`` cells, or one array that is H x W or H x W x annotators."""
     variables = read_matlab(content)
     if "groundTruth" in variables:
-        layers, kind = _ground_truth_layers(variables["groundTruth"])
+        layers, kind = _ground_truth_layers(variables["groundTruth"], axes)
     else:
         arrays = [value for value in variables.values() if np.ndim(value) in (2, 3)]
         arrays = [array for array in arrays if np.ndim(array) == 3] or arrays
@@ -196,17 +208,21 @@ def _from_matlab(content: bytes, kind: LabelKind) -> Drawing:
         )
     drawings = [
         _from_values(
-            layer, _ink(layer) if layer.max() > 1 or layer.dtype.kind == "f" else None, kind
+            layer, _ink(layer) if layer.max() > 1 or layer.dtype.kind == "f" else None, kind, axes
         )
         for layer in map(np.ascontiguousarray, layers)
     ]
-    return Drawing(np.concatenate([drawing.curves for drawing in drawings]), drawings[0].guess)
+    curves = np.concatenate([drawing.curves for drawing in drawings])
+    regions = tuple(layer for drawing in drawings for layer in drawing.regions)
+    return Drawing(curves, drawings[0].guess, regions)
 
 
-def _ground_truth_layers(cells: Any) -> tuple[list[NDArray[Any]], LabelKind]:
+def _ground_truth_layers(cells: Any, axes: bool) -> tuple[list[NDArray[Any]], LabelKind]:
     annotators = list(np.ravel(cells))
     fields: dict[str, LabelKind] = {"Boundaries": "lines", "Segmentation": "regions"}
+    if axes:
+        del fields["Boundaries"]
     for field, kind in fields.items():
         if all(isinstance(one, dict) and field in one for one in annotators):
             return [np.asarray(one[field]) for one in annotators], kind
-    raise InvalidInputError("its groundTruth has neither Boundaries nor Segmentation")
+    raise InvalidInputError(f"its groundTruth has no {' or '.join(fields)}")

@@ -143,7 +143,7 @@ def test_lines_beside_regions_need_the_option():
         (saved(FILLED // 2 + disc(-1, radius=30) // 2, "JPEG"), "save it as PNG"),
         (mat(a=RING, b=RING), "it holds a, b"),
         (mat(a=RING * np.nan), "arrays of numbers"),
-        (mat(groundTruth=cells({"Other": RING})), "neither Boundaries nor Segmentation"),
+        (mat(groundTruth=cells({"Other": RING})), "no Boundaries or Segmentation"),
         (mat(groundTruth=cells({"Boundaries": RING}, {"Boundaries": RING.T})), "one size"),
         (mat(gt=RING)[:-40], "truncated or damaged"),
         (b"MATLAB 7.3 MAT-file" + bytes(500), "-v7"),

@@ -1,14 +1,14 @@
-"""The BSDS benchmark on a data set, for a detector or for maps made elsewhere."""
+"""The BSDS benchmark on a data set of curves, for a detector or for maps made elsewhere."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import Any
 
 import numpy as np
 
-from shapewise_boundary.detection import WORKING_SIDE, Detector, detect
-from shapewise_core.arrays import Floats, Longs
+from shapewise_core.arrays import Bytes, Floats, Longs
 from shapewise_core.compute import parallel, progress
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.archives import Archive
@@ -31,6 +31,9 @@ from shapewise_core.vision.curve_benchmark import (
 )
 from shapewise_core.vision.thinning import suppress_non_maxima
 
+Finder = Callable[[Bytes], Floats]
+"""Gives the (H, W) strength of the thin curves in (H, W, 3) RGB pixels."""
+
 _PAPER = 0.75  # A map whose median is brighter has dark lines on white.
 
 
@@ -43,48 +46,63 @@ class Evaluation:
     notes: tuple[str, ...]
     """Files that were not used, and maps that were inverted."""
 
+    def report(self) -> dict[str, Any]:
+        """Everything, as plain values."""
+        scores = self.scores
+        return {
+            "split": self.split,
+            "ods": scores.ods,
+            "ois": scores.ois,
+            "ap": scores.ap,
+            "best": scores.best._asdict(),
+            "curve": [point._asdict() for point in scores.curve],
+            "images": {name: point._asdict() for name, point in scores.images.items()},
+            "notes": self.notes,
+        }
+
 
 def evaluate_detector(
     dataset: Archive,
-    detector: Detector,
+    find: Finder,
     *,
     split: str = "",
     labels: LabelKind = "auto",
+    axes: bool = False,
     thresholds: int = THRESHOLDS,
     tolerance: float = TOLERANCE,
-    max_side: int = WORKING_SIDE,
+    max_side: int | None = None,
 ) -> Evaluation:
     """Run a detector on a data set's images and score it against their labels.
 
     `split` is ``train``, ``val``, ``test`` or ``all``; by default the first of ``test``, ``val``
-    and ``all`` that there is. `labels` says whether label pictures hold ``lines`` or ``regions``.
-    `tolerance` is the matching distance, as a fraction of an image's diagonal. Photos and
-    labels are reduced to `max_side`.
+    and ``all`` that there is. `labels` says whether label pictures hold ``lines`` or ``regions``,
+    and `axes` that regions stand for their medial axes and not their outlines. `tolerance` is the
+    matching distance, as a fraction of the diagonal. Photos and labels are reduced to `max_side`.
     """
     check_protocol(thresholds, tolerance)
     layout = find_layout(dataset)
     split, entries = _choose_split(layout, split)
     with progress.portion(0, 0.2):
-        checked = check_labels(dataset, entries, kind=labels, max_side=max_side)
+        checked = check_labels(dataset, entries, kind=labels, axes=axes, max_side=max_side)
     with progress.portion(0.2, 1):
         examples = CurveDataset(dataset, checked)
-        scores = score(detector, examples, thresholds=thresholds, tolerance=tolerance)
+        scores = score(find, examples, thresholds=thresholds, tolerance=tolerance)
     return Evaluation(scores, split, layout.notes)
 
 
 def score(
-    detector: Detector,
+    find: Finder,
     examples: Sequence[CurveExample],
     *,
     thresholds: int = THRESHOLDS,
     tolerance: float = TOLERANCE,
 ) -> CurveScores:
-    """Score what `detect` gives for each example."""
+    """Score what `find` gives for each example."""
 
     def count(index: int) -> tuple[str, Longs]:
         example = examples[index]
         with naming(example.name):
-            strength = detect(example.pixels, detector).strength
+            strength = find(example.pixels)
             counts = count_matches(
                 strength, example.curves, thresholds=thresholds, tolerance=tolerance
             )
@@ -100,10 +118,11 @@ def evaluate_maps(
     thin: bool = False,
     split: str = "",
     labels: LabelKind = "auto",
+    axes: bool = False,
     thresholds: int = THRESHOLDS,
     tolerance: float = TOLERANCE,
 ) -> Evaluation:
-    """Score grey pictures, named and sized as the labels, in which white is a sure boundary.
+    """Score grey pictures, named and sized as the labels, in which white is a sure curve.
 
     The data set needs no images, and may be a bare folder of labels. As in the official benchmark
     the maps are scored as they are; `thin` first suppresses their non-maxima, which a network's
@@ -114,7 +133,7 @@ def evaluate_maps(
     split, entries = _choose_split(layout, split)
     names = _find_maps(maps, entries)
     with progress.portion(0, 0.2):
-        checked = check_labels(dataset, entries, kind=labels, with_images=False)
+        checked = check_labels(dataset, entries, kind=labels, axes=axes, with_images=False)
     inverted = []
 
     def read(name: str) -> Floats:

@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from shapewise_boundary.evaluation import evaluate_detector, evaluate_maps
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.curve_evaluation import evaluate_detector, evaluate_maps
 from shapewise_core.media.archives import Archive
 from support.shapes import labelled_files, zipped
 
@@ -69,13 +69,11 @@ def test_names_the_maps_at_fault(maps, complaint):
         evaluate_maps(zipped(FILES), zipped(maps))
 
 
-def test_a_detector_is_thinned_and_scored_per_image():
-    class KnowsTheFirst:
-        def strength(self, pixels):
-            known = np.array_equal(pixels, FILES["images/1.png"])
-            return cv2.GaussianBlur(PERFECT["1.png"] / np.float32(255), (0, 0), 1) * known
+def test_a_detector_is_scored_per_image():
+    def knows_the_first(pixels):
+        return PERFECT["1.png"] / np.float32(255) * np.array_equal(pixels, FILES["images/1.png"])
 
-    scores = evaluate_detector(zipped(FILES), KnowsTheFirst(), tolerance=0.02).scores
+    scores = evaluate_detector(zipped(FILES), knows_the_first, tolerance=0.02).scores
     assert scores.images["1"].f > 0.98
     assert scores.images["2"].f == 0
     assert scores.best.recall == pytest.approx(0.5, abs=0.02)

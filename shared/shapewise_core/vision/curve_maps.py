@@ -1,0 +1,71 @@
+"""What detectors of curves share: a map of ridges, scaled to one threshold and brought to size."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from shapewise_core.arrays import Bytes, Floats
+from shapewise_core.errors import InvalidInputError
+from shapewise_core.vision import thinning
+
+_INVISIBLE = 0.5 / 255
+_FRAME = 5
+"""Lines that hug the border this closely, in pixels, are frames and scanning marks."""
+
+
+@dataclass(frozen=True)
+class CurveMap:
+    """The curves of one image. Each map is computed when it is first asked for."""
+
+    ridges: Floats = field(repr=False)
+    """The detector's own map, at the working size."""
+    size: tuple[int, int]
+    """The (width, height) of the maps below."""
+    thin: bool
+
+    @cached_property
+    def strength(self) -> Floats:
+        """(H, W) in 0..1. The model's best threshold is 0.5."""
+        return crests(self.ridges, self.size) if self.thin else resized(self.ridges, self.size)
+
+    @cached_property
+    def orientation(self) -> Floats:
+        """(H, W) radians in [0, pi) along the curve, from the x axis towards the y axis."""
+        return resized(thinning.orientation(self.ridges), self.size, cv2.INTER_NEAREST_EXACT)
+
+    def strength_bytes(self) -> Bytes:
+        """`strength`, with 255 for certain."""
+        return np.asarray(cv2.convertScaleAbs(self.strength, alpha=255), np.uint8)
+
+    def orientation_bytes(self) -> Bytes:
+        """`orientation`, with 256 steps to the half turn."""
+        return (self.orientation * np.float32(256 / np.pi)).astype(np.uint8)
+
+
+def check_pixels(pixels: Bytes) -> None:
+    """Refuse what is not an RGB image, since kernels do not check bounds."""
+    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
+        raise InvalidInputError(
+            f"pixels must be uint8 of shape (height, width, 3), not {pixels.dtype} {pixels.shape}"
+        )
+
+
+def calibrated(chances: Floats, threshold: float) -> Floats:
+    """Scale the odds so that `threshold` becomes 0.5, and 0 and 1 stay."""
+    odds = threshold / (1 - threshold)
+    return np.asarray(chances / (chances + (1 - chances) * odds), np.float32)
+
+
+def crests(ridges: Floats, size: tuple[int, int] | None = None) -> Floats:
+    """The visible crests of a detector's ridges, one pixel wide, at this (width, height)."""
+    margin = min(_FRAME, min(ridges.shape) // 32)
+    return thinning.suppress_non_maxima(ridges, size=size, floor=_INVISIBLE, margin=margin)
+
+
+def resized(values: Floats, size: tuple[int, ...], blend: int = cv2.INTER_LINEAR) -> Floats:
+    """An (H, W) map at this (width, height)."""
+    if size == values.shape[::-1]:
+        return values
+    return np.asarray(cv2.resize(values, size, interpolation=blend), np.float32)
