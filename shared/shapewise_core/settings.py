@@ -57,6 +57,7 @@ class Settings(BaseSettings):
     max_pixels: PositiveInt = 210_000_000
     max_answer_bytes: PositiveInt = 1 << 30
     max_vertices: PositiveInt = 5_000_000
+    max_lp_segments: PositiveInt = 10_000
     max_unpacked_bytes: PositiveInt = 32 << 30
     max_archive_files: PositiveInt = 200_000
     max_grammar_rules: PositiveInt = 500
