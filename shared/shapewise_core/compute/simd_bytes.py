@@ -60,6 +60,11 @@ if TYPE_CHECKING:
     def total(vector: simd.Vector) -> float:
         """The sum of the lanes of a vector of floats."""
 
+    def distance(
+        left: NDArray[Any], left_at: int, right: NDArray[Any], right_at: int, count: int
+    ) -> int:
+        """The L1 distance between `count` uint8 at two flat offsets. `count` is a constant."""
+
 else:
 
     def _call(builder, name, result, operands, **options):
@@ -117,6 +122,28 @@ else:
     def _choose_maximum(left, right):
         chosen = _maximum if left == _vector else simd.maximum
         return lambda left, right: chosen(left, right)
+
+    @intrinsic(prefer_literal=True)
+    def distance(typing_context, left, left_at, right, right_at, count):
+        """See the typed declaration above."""
+
+        def generate(context, builder, signature, arguments):
+            length = count.literal_value
+            narrow, wide = (ir.VectorType(ir.IntType(bits), length) for bits in (8, 32))
+            sides = []
+            for at in (0, 2):
+                array = context.make_array(signature.args[at])(context, builder, arguments[at])
+                start = builder.gep(array.data, [arguments[at + 1]])
+                vector = builder.load(builder.bitcast(start, narrow.as_pointer()), align=1)
+                sides.append(builder.zext(vector, wide))
+            # LLVM knows this pattern, and gives the CPU's sum of absolute differences for it.
+            operands = [builder.sub(*sides), cgutils.false_bit]
+            apart = _call(builder, f"llvm.abs.v{length}i32", wide, operands)
+            return _call(builder, f"llvm.vector.reduce.add.v{length}i32", wide.element, [apart])
+
+        if isinstance(count, types.IntegerLiteral) and left.dtype == right.dtype == types.uint8:
+            return types.int32(left, types.intp, right, types.intp, count), generate
+        return None
 
     @intrinsic
     def total(typing_context, vector):

@@ -30,3 +30,14 @@ def test_every_pair_of_bytes_saturates_and_floats_do_not(dtype, limit):
 
 def test_total():
     assert total(np.arange(20, dtype=np.float32)) == sum(range(1, 17))
+
+
+@kernel
+def distances(left, right):
+    return simd_bytes.distance(left, 3, right, 1, 128), simd_bytes.distance(left, 0, right, 9, 4)
+
+
+def test_distance_is_the_sum_of_absolute_differences():
+    left, right = np.random.default_rng(0).integers(0, 256, (2, 140))
+    expected = np.abs(left[3:131] - right[1:129]).sum(), np.abs(left[:4] - right[9:13]).sum()
+    assert distances(left.astype(np.uint8), right.astype(np.uint8)) == expected
