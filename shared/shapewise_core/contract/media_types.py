@@ -15,6 +15,7 @@ from shapewise_core.errors import NotAcceptableError
 JSON = "application/json"
 GLB = "model/gltf-binary"
 PROTOBUF = "application/x-protobuf"
+CITY_JSON = "application/city+json"
 COCO_RESULTS = "application/x-coco+json"
 EVENTS = "text/event-stream"
 NPZ = "application/x-npz"
@@ -32,6 +33,7 @@ SUFFIXES = {
     SVG: ".svg",
     ZIP: ".zip",
     COCO_RESULTS: ".coco",
+    CITY_JSON: ".cityjson",
 }
 """Every type that an operation's ``accept`` lists needs its file suffix here."""
 
