@@ -1,0 +1,1 @@
+"""A parsed facade as files: `pictures` over the photo, and models in metres."""

@@ -1,0 +1,1 @@
+"""Binary split grammars: `syntax` reads them, and `rules` fits them to a model's classes."""
