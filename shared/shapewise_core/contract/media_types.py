@@ -18,7 +18,10 @@ PROTOBUF = "application/x-protobuf"
 CITY_JSON = "application/city+json"
 COCO_RESULTS = "application/x-coco+json"
 EVENTS = "text/event-stream"
+FLO = "application/x-flo"
 NPZ = "application/x-npz"
+PFM = "image/x-portable-floatmap"
+PLY = "application/x-ply"
 PNG = "image/png"
 PROBLEM = "application/problem+json"
 SVG = "image/svg+xml"
@@ -28,7 +31,10 @@ SUFFIXES = {
     JSON: ".json",
     PROTOBUF: ".pb",
     GLB: ".glb",
+    FLO: ".flo",
     NPZ: ".npz",
+    PFM: ".pfm",
+    PLY: ".ply",
     PNG: ".png",
     SVG: ".svg",
     ZIP: ".zip",
