@@ -95,6 +95,13 @@ class Call(Generic[Model]):
         self.resources = ExitStack()
         self._surroundings = surroundings
 
+    def needs_response(self, request: AnyMessage) -> bool:
+        """Whether anyone will read more of the response than its single plain values.
+
+        A job keeps it whatever was asked for. If not, a handler may leave out large arrays.
+        """
+        return bool(self._surroundings.job_id) or not getattr(request, "accept", "")
+
     def model(self, reference: str) -> tuple[Model, str]:
         """The model that ``name`` or ``name@version`` means now, and its ``name@version``."""
         version = self.registry.resolve(reference)
