@@ -1,0 +1,213 @@
+"""The scale-invariant descriptor of Kokkinos and Yuille, and SID-Rot (thesis, section 3.1).
+
+Derivatives along and across each ray are sampled on a log-polar grid (equation 3.5), smoothed in
+proportion to the radius. Zooming or turning the image shifts that table, which leaves the modulus
+of its Fourier transform unchanged (equation 3.6). SID-Rot transforms along the rays only: it
+survives zoom but keeps direction. Only the lowest frequencies are computed, as matrix products.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from shapewise_core.arrays import Doubles, Floats, Longs
+from shapewise_core.compute import simd
+from shapewise_core.compute.jit import kernel
+from shapewise_core.compute.simd import LANES, TILE_ROWS, load, store
+from shapewise_descriptor import lanes, scale_space
+from shapewise_descriptor.atlas import PITCH, Layer, rows_needed
+
+RAYS = 16
+CHANNELS = 4
+"""The positive and negative parts of the derivatives along and across the ray."""
+FOVEA = 0.18
+"""The smoothing at a ring, as a share of its radius."""
+FAINT = 0.3
+"""A contrast, in grey levels, below which a derivative is taken for noise."""
+RADIAL_FREQUENCIES = 3
+ANGULAR_FREQUENCIES = 4
+SECTORS = 8
+"""The directions that SID-Rot keeps apart."""
+
+_GROWTH = 1.29  # From one ring to the next.
+_INNERMOST = 4.0  # Pixels. Smaller rings see noise and the pixel grid.
+_RADIAL_PERIOD = 1.1  # Of the first radial frequency, in lengths of a ray.
+_FLOOR = 0.05
+_RADIAL_ROWS = 8  # The cosines and sines of the radial frequencies, padded for `simd.multiply`.
+_CELL = CHANNELS * LANES
+_RAY_SPECTRUM = (2 * RADIAL_FREQUENCIES + 1) * _CELL
+
+
+class Spectrum(NamedTuple):
+    """A truncated two-dimensional Fourier transform as real matrices."""
+
+    radial: Floats
+    """(8, rings)."""
+    angular: Floats
+    """(rows, RAYS)."""
+    terms: Longs
+    """Per coefficient: where its cos cos, sin sin, cos sin and sin cos sums are, and a sign."""
+
+
+class Sid(NamedTuple):
+    """The sampling pattern of one size."""
+
+    radii: Doubles
+    directions: Floats
+    """(RAYS, 2)."""
+    spectrum: Spectrum
+
+    def layers(self, levels: dict[int, Floats], band: tuple[int, int]) -> list[Layer]:
+        """A layer of gradients per ring."""
+        layers = []
+        for radius in self.radii.tolist():
+            stride, probes = scale_space.stride_for(FOVEA * radius), radius * self.directions
+            rows = rows_needed(band, stride, probes)
+            top, planes = scale_space.gradients(levels[stride], FOVEA * radius / stride, rows)
+            layers.append(Layer(list(planes), stride, top, probes))
+        return layers
+
+    def transform(self, samples: Floats, gates: Floats, batches: Floats) -> None:
+        """From sampled gradients and their gates to descriptors."""
+        _transform(samples, gates, self.directions, *self.spectrum, batches)
+
+
+@cache
+def pattern(radius: int, *, turning: bool) -> Sid:
+    """SID with its outer ring at `radius` pixels; or SID-Rot, if not for `turning` images."""
+    inner = min(_INNERMOST, max(1.0, radius / 24))
+    radii = np.geomspace(inner, radius, round(math.log(radius / inner, _GROWTH)) + 1)
+    angles = np.arange(RAYS) * 2 * np.pi / RAYS
+    directions = np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
+    return Sid(radii, directions, _spectrum(len(radii), angles, turning))
+
+
+def _spectrum(rings: int, angles: Doubles, turning: bool) -> Spectrum:
+    # Zoom pushes rings off one end of the ray and on at the other, so the ends count for less.
+    along = (np.arange(rings) + 0.5) / rings
+    window = np.sqrt(np.sin(np.pi * along)) / rings
+    radial = window * _waves(2 * np.pi * along / _RADIAL_PERIOD, RADIAL_FREQUENCIES)
+    frequencies = range(RADIAL_FREQUENCIES + 1)
+    if turning:
+        angular = _waves(angles, ANGULAR_FREQUENCIES) / RAYS
+        pairs = [
+            (_wave_rows(u, ANGULAR_FREQUENCIES), v, sign)
+            for u in range(ANGULAR_FREQUENCIES + 1)
+            for v in frequencies
+            for sign in ((1, -1) if u and v else (1,))
+        ]
+    else:
+        apart = np.angle(np.exp(1j * (angles - angles[:: RAYS // SECTORS, None])))
+        angular = np.maximum(0, 1 - np.abs(apart) * SECTORS / (2 * np.pi)) * SECTORS / RAYS
+        pairs = [((sector, None), v, 1) for sector in range(SECTORS) for v in frequencies]
+    angular = np.pad(angular, ((0, -len(angular) % TILE_ROWS), (0, 0)))
+
+    def at(radial_row: int | None, angular_row: int | None) -> int:
+        if radial_row is None or angular_row is None:
+            return len(angular) * _RAY_SPECTRUM  # A cell of zeros after the sums.
+        return angular_row * _RAY_SPECTRUM + radial_row * _CELL
+
+    terms = []
+    for (cos_u, sin_u), v, sign in pairs:
+        cos_v, sin_v = _wave_rows(v, RADIAL_FREQUENCIES)
+        terms.append((at(cos_v, cos_u), at(sin_v, sin_u), at(cos_v, sin_u), at(sin_v, cos_u), sign))
+    radial = np.pad(radial, ((0, _RADIAL_ROWS - len(radial)), (0, 0)))
+    return Spectrum(radial.astype(np.float32), angular.astype(np.float32), np.array(terms))
+
+
+def _waves(phases: Doubles, highest: int) -> Doubles:
+    """Rows of cosines at frequencies 0 to `highest`, then of sines from 1."""
+    turns = np.outer(np.arange(highest + 1), phases)
+    return np.vstack([np.cos(turns), np.sin(turns[1:])])
+
+
+def _wave_rows(frequency: int, highest: int) -> tuple[int, int | None]:
+    return frequency, highest + frequency if frequency else None
+
+
+@kernel
+def _transform(
+    samples: Floats,
+    gates: Floats,
+    directions: Floats,
+    radial: Floats,
+    angular: Floats,
+    terms: Longs,
+    batches: Floats,
+) -> None:
+    rings, rows = radial.shape[1], len(angular)
+    ray_size = (rings + 1) * _CELL  # Not a power of two, which would crowd one set of the cache.
+    table = _aligned(RAYS * ray_size)
+    derivatives = _aligned(RAYS * 2 * LANES)
+    spectra = _aligned(RAYS * _RAY_SPECTRUM + _CELL)
+    sums = _aligned(rows * _RAY_SPECTRUM + _CELL)
+    sums[-_CELL:] = 0
+    for index in range(len(batches)):
+        _measure(samples, gates, index * LANES, directions, derivatives, table)
+        for ray in range(RAYS):  # The padding row is overwritten by the next ray.
+            source, target = ray * ray_size, ray * _RAY_SPECTRUM
+            shape = _RADIAL_ROWS, rings, _CELL
+            simd.multiply(radial, 0, (rings, 1), table, source, spectra, target, shape, False)
+        shape = rows, RAYS, _RAY_SPECTRUM
+        simd.multiply(angular, 0, (RAYS, 1), spectra, 0, sums, 0, shape, False)
+        _moduli(sums, terms, batches[index])
+        lanes.normalise(batches[index], _FLOOR, 1.0)
+
+
+@kernel(inline=True)
+def _measure(
+    samples: Floats,
+    gates: Floats,
+    point: int,
+    directions: Floats,
+    derivatives: Floats,
+    table: Floats,
+) -> None:
+    """Fill the log-polar table, [ray][ring][channel][lane], each ring free of its contrast.
+
+    A gradient counts by the root of its length, so that one strong edge does not drown the rest.
+    """
+    rings, plane = samples.shape[1] // RAYS, samples.shape[1] * PITCH
+    for ring in range(rings):
+        energy, support = simd.splat(0), simd.splat(1)
+        for ray in range(RAYS):
+            at = (ring * RAYS + ray) * PITCH + point
+            x, y, gate = load(samples, at), load(samples, at + plane), load(gates, at)
+            cos, sin = simd.broadcast(directions, 2 * ray), simd.broadcast(directions, 2 * ray + 1)
+            square = x * x + y * y
+            damping = simd.inverse(simd.sqrt(simd.sqrt(square) + FAINT))
+            weight = gate * damping
+            store(derivatives, 2 * ray * LANES, (x * cos + y * sin) * weight)
+            store(derivatives, (2 * ray + 1) * LANES, (y * cos - x * sin) * weight)
+            energy += square * damping * weight
+            support += gate
+        scale = simd.inverse(simd.sqrt(energy * simd.inverse(support) + FAINT * FAINT))
+        for ray in range(RAYS):
+            for axis in range(2):
+                at = (ray * (rings + 1) + ring) * _CELL + 2 * axis * LANES
+                derivative = load(derivatives, (2 * ray + axis) * LANES) * scale
+                positive = simd.maximum(derivative, 0)
+                store(table, at, positive)
+                store(table, at + LANES, positive - derivative)
+
+
+@kernel(inline=True)
+def _moduli(sums: Floats, terms: Longs, batch: Floats) -> None:
+    """Each to the power 3/4, which keeps the few largest from deciding every comparison."""
+    for term in range(len(terms)):
+        sign = np.float32(terms[term, 4])
+        for at in range(0, _CELL, LANES):
+            real = load(sums, terms[term, 0] + at) - load(sums, terms[term, 1] + at) * sign
+            imaginary = load(sums, terms[term, 2] + at) + load(sums, terms[term, 3] + at) * sign
+            root = simd.sqrt(simd.sqrt(real * real + imaginary * imaginary))
+            store(batch, term * _CELL + at, root * simd.sqrt(root))
+
+
+@kernel(inline=True)
+def _aligned(size: int) -> Floats:
+    """As `simd.empty`, for kernels."""
+    room = np.empty(size + LANES, np.float32)
+    start = (LANES - np.int64(room.ctypes.data) // 4) % LANES
+    return room[start : start + size]
