@@ -106,9 +106,9 @@ def score(dataset: Dataset, model: Model, grammar: Grammar, *, rectify: bool = T
             photo = parsing.read_photo(dataset.photo(entry), model.height)
             found = parsing.parse(photo, model, grammar, rectify=rectify)
             ideal = parsing.parse(photo, Labels(truth, legend), grammar, rectify=rectify)
-        # The view's outside is 0, so the numbers are turned until that means unlabelled.
-        squared = found.view.warp((truth + 1) % (len(legend) + 1), blend=False)
-        expected = survey_of_labels((squared + len(legend)) % (len(legend) + 1), legend)
+        expected = survey_of_labels(
+            found.view.warp(truth, blend=False, outside=len(legend)), legend
+        )
         likeliest = found.merits.argmax(axis=0).astype(np.uint8)
 
         def errors(

@@ -15,8 +15,8 @@ from shapewise_facade_parser.legend import (
     MOST_CLASSES,
     UNLABELLED,
     Legend,
-    spare_colour,
     split_entry,
+    usual_colour,
 )
 
 _GREY = 0x010101
@@ -48,13 +48,13 @@ def find_classes(counts: Counter[Mark], entries: Sequence[str] = ()) -> Found:
     Without entries, the colours of ECP and of CMP are known by name.
     """
     marks = [mark for mark in counts if mark != Mark(None, None)]
-    indices = {mark.index for mark in marks}
+    indices = {mark.value for mark in marks}
     # Tools that optimise palettes give one index different colours in different files.
     by_colour = None in indices or len(indices) < len({m for m in marks if m.colour is not None})
     if any(split_entry(entry)[1] is not None for entry in entries):
         return Found(Legend.of(entries), any(mark.colour is not None for mark in marks), True)
     if not by_colour:
-        colours = {m.index: m.colour for m in sorted(marks, key=lambda m: m.index or 0)}
+        colours = {m.value: m.colour for m in sorted(marks, key=lambda m: m.value or 0)}
         listed = {index: colour for index, colour in colours.items() if index is not None}
         listed.pop(UNLABELLED, None)
     elif entries:
@@ -67,15 +67,8 @@ def find_classes(counts: Counter[Mark], entries: Sequence[str] = ()) -> Found:
             f"there must be 2 to {MOST_CLASSES}, below 255, in a lossless format such as PNG"
         )
 
-    for known in () if entries else (ECP, CMP):
-        kinds = {kind.colour: kind for kind in known.classes}
-        matches = [(value, kinds[colour]) for value, colour in listed.items() if colour in kinds]
-        unique = len({kind for _, kind in matches}) == len(listed)
-        # Two or three pure colours may be ECP's by chance, unless their indices are too.
-        if unique and (len(listed) > 3 or all(v == k.value and not by_colour for v, k in matches)):
-            classes = [k if by_colour else k.model_copy(update={"value": v}) for v, k in matches]
-            return Found(Legend.checked(sorted(classes, key=lambda k: k.value)), by_colour, True)
-
+    if not entries and (legend := _published(listed, by_colour)):
+        return Found(legend, by_colour, True)
     if not entries:
         names = {v: f"class_{listed[v]:06x}" if by_colour else f"class_{v}" for v in listed}
     elif max(listed) < len(entries):
@@ -86,15 +79,10 @@ def find_classes(counts: Counter[Mark], entries: Sequence[str] = ()) -> Found:
         raise InvalidInputError(
             f"classes has {len(entries)} names, and the labels hold the values {list(listed)}"
         )
-    distinct = len(set(listed.values()) - {None}) == len(listed)
-    usual = Legend.of(list(names.values())).classes
+    own = listed if len(set(listed.values()) - {None}) == len(listed) else {}
     described = [
-        {
-            "name": kind.name,
-            "value": value,
-            "colour": listed.get(value, spare_colour(value)) if distinct else kind.colour,
-        }
-        for value, kind in zip(names, usual, strict=True)
+        {"name": name, "value": value, "colour": own.get(value, usual_colour(name, value))}
+        for value, name in names.items()
     ]
     return Found(Legend.checked(described), by_colour, bool(entries))
 
@@ -105,17 +93,21 @@ def class_numbers(picture: Marked, legend: Legend, *, by_colour: bool | None = N
     By default a picture is read by its colours if they are the legend's, and else by its indices.
     """
     marks = _marks(picture)
-    colours = {kind.colour: number for number, kind in enumerate(legend.classes)}
-    values = {kind.value: number for number, kind in enumerate(legend.classes)}
-    indexed = [mark for mark in marks if mark.index is not None]
+    colours: dict[int | None, int] = {
+        kind.colour: number for number, kind in enumerate(legend.classes)
+    }
+    values: dict[int | None, int] = {
+        kind.value: number for number, kind in enumerate(legend.classes)
+    }
+    indexed = [mark for mark in marks if mark.value is not None]
     if by_colour is None:
         by_colour = len(colours) == len(legend) and all(
-            mark.colour in colours for mark in indexed if mark.index != UNLABELLED
+            mark.colour in colours for mark in indexed if mark.value != UNLABELLED
         )
     if not indexed or (by_colour and any(mark.colour is not None for mark in indexed)):
         keys, known, blank = [mark.colour for mark in marks], colours, (None, 0)
     else:
-        keys, known, blank = [mark.index for mark in marks], values, (None, UNLABELLED)
+        keys, known, blank = [mark.value for mark in marks], values, (None, UNLABELLED)
     strays: Counter[int | None] = Counter()
     for key, count in zip(keys, picture.counts, strict=True):
         if key not in known and key not in blank:
@@ -127,10 +119,24 @@ def class_numbers(picture: Marked, legend: Legend, *, by_colour: bool | None = N
     return np.array([known.get(key, len(legend)) for key in keys], np.uint8)[picture.places]
 
 
+def _published(colours: dict[int, int | None], by_colour: bool) -> Legend | None:
+    """ECP's or CMP's classes, if these values have their colours."""
+    for known in (ECP, CMP):
+        kinds = {kind.colour: kind for kind in known.classes}
+        found = {value: kinds[colour] for value, colour in colours.items() if colour in kinds}
+        same_values = not by_colour and all(value == kind.value for value, kind in found.items())
+        # Two or three pure colours may be ECP's by chance, unless their values are too.
+        if len(set(found.values())) == len(colours) and (len(colours) > 3 or same_values):
+            if not by_colour:
+                found = {v: kind.model_copy(update={"value": v}) for v, kind in found.items()}
+            return Legend.checked(sorted(found.values(), key=lambda kind: kind.value))
+    return None
+
+
 def _marks(picture: Marked) -> list[Mark]:
     """Indices that a tool saved as RGB are dark greys, and count as indices still."""
     dark = {level * _GREY for level in (*range(MOST_CLASSES), UNLABELLED)}
-    if all(mark.index is None and mark.colour in dark for mark in picture.marks):
+    if all(mark.value is None and mark.colour in dark for mark in picture.marks):
         return [Mark((mark.colour or 0) // _GREY, None) for mark in picture.marks]
     return picture.marks
 

@@ -4,6 +4,7 @@ import colorsys
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, Self
 
 import numpy as np
@@ -53,7 +54,10 @@ class Legend(BaseModel):
 
     @model_validator(mode="after")
     def _all_distinct(self) -> Self:
-        for what, keys in [("name", list(map(key, self.names))), ("value", self.values[:-1])]:
+        for what, keys in [
+            ("name", list(map(key, self.names))),
+            ("value", self.values[:-1].tolist()),
+        ]:
             if len(set(keys)) < len(keys):
                 raise ValueError(f"two classes have the same {what}")
         return self
@@ -71,12 +75,10 @@ class Legend(BaseModel):
     @classmethod
     def of(cls, entries: Sequence[str]) -> Self:
         """From entries ``name`` or ``name=#rrggbb``. Familiar names default to ECP's colours."""
-        usual = dict(zip(ECP.roles, ECP.classes, strict=False))
         classes = []
         for value, entry in enumerate(entries):
             name, colour = split_entry(entry)
-            if colour is None:
-                colour = usual[role(name)].colour if role(name) in usual else spare_colour(value)
+            colour = usual_colour(name, value) if colour is None else colour
             classes.append({"name": name, "value": value, "colour": colour})
         return cls.checked(classes)
 
@@ -120,6 +122,7 @@ def key(name: str) -> str:
     return "_".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
+@lru_cache(maxsize=1024)
 def role(name: str) -> str:
     """``wall`` for ``Facade``, ``window`` for ``windows``."""
     return _SYNONYMS.get(key(name), key(name))
@@ -133,9 +136,11 @@ def split_entry(entry: str) -> tuple[str, int | None]:
     return name, int(colour[1:], 16) if equals else None
 
 
-def spare_colour(number: int) -> int:
-    """Colours that differ from one another, by the golden angle, and from ECP's pure ones."""
-    red, green, blue = colorsys.hsv_to_rgb(0.618 * number % 1, 0.55, 0.6 + 0.15 * (number % 3))
+def usual_colour(name: str, value: int) -> int:
+    """ECP's for a class that it has. Other values get colours that differ by the golden angle."""
+    if (number := ECP.find(name)) is not None:
+        return ECP.classes[number].colour
+    red, green, blue = colorsys.hsv_to_rgb(0.618 * value % 1, 0.55, 0.6 + 0.15 * (value % 3))
     return int(255 * red) << 16 | int(255 * green) << 8 | int(255 * blue)
 
 

@@ -24,7 +24,9 @@ LEAST_FIT = 0.5
 
 _DECODED_SIDE = 1800
 """Enough to rectify from, and for a texture."""
-_LEAST_BUILDING = 0.3
+_LEAST_BUILT = 0.3
+"""A column with less building than this share of a full one's lies beside it."""
+_LEAST_BUILDING = 0.2
 """A building that fills less of the picture than this is doubted in proportion."""
 
 
@@ -82,16 +84,20 @@ def parse(
     if len(corners):
         with naming("corners"):
             full = rectification.from_corners(corners, photo.size)
+    elif rectify:
+        full = rectification.automatic(photo.pixels, photo.size)
     else:
-        full = (
-            rectification.automatic(photo.pixels, photo.size) if rectify else View.plain(photo.size)
-        )
+        full = View.plain(photo.size)
     scale = working_scale(full.size, working_height or source.height)
     view = full.scaled(scale)
-    pixels, visible = view.warp(photo.pixels), view.visible()
-    merits = source.merits(pixels, view)
+    pixels = view.warp(photo.pixels)
+    merits, visible = source.merits(pixels, view), view.visible()
+    area = merits[0].size if visible is None else cv2.countNonZero(visible)
+    if grammar.trim and (columns := _built_columns(merits, visible, legend)):
+        view, kept = view.between(*columns), slice(*columns)
+        pixels, merits, visible = pixels[:, kept], merits[..., kept].copy(), view.visible()
     with naming("grammar"):
-        tree, polished = parser.parse(
+        tree, doubts = parser.parse(
             merits,
             rules,
             pixels=pixels,
@@ -110,23 +116,30 @@ def parse(
         labels[visible == 0] = len(legend)
     x, y = ((boxes[:, :2] + boxes[:, 2:]) // 2).T
     shown = ~legend.having(*SURFACES)[labels[y, x]]
-    fit = _fit(
-        merits, labels, legend, labels.size if visible is None else np.count_nonzero(visible)
-    )
+    fit = _fit(merits, labels, legend, area)
 
-    notes = []
+    notes = list(doubts)
     if fit < LEAST_FIT:
         notes.append(
             "The grammar fits poorly: this may be no facade, so do not trust the measures."
         )
-    if polish and not polished:
-        notes.append("The grammar is too intricate to polish here, so Q-learning worked alone.")
     if not legend.having("window").any():
         notes.append("No class is named window, so there is no window-to-wall ratio.")
     survey = measures.survey(labels, kinds[shown], boxes[shown], legend)
     return Facade(
         photo, view, legend, grammar, rules, merits, tree, labels, survey, fit, tuple(notes)
     )
+
+
+def _built_columns(merits: Floats, visible: Bytes | None, legend: Legend) -> tuple[int, int] | None:
+    """From the first column of pixels that shows a building to the last, unless that is all."""
+    planes = merits[~legend.having(*NOT_BUILDING)[:-1], ::4]
+    seen = np.ones(planes.shape[1:], np.uint8) if visible is None else visible[::4]
+    shares = (planes.sum(axis=0) * seen).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+    built = np.flatnonzero(shares > _LEAST_BUILT * np.percentile(shares, 98))
+    if not len(built) or built[-1] - built[0] > 0.95 * len(shares):
+        return None
+    return int(built[0]), int(built[-1]) + 1
 
 
 def _corners(tree: Derivation) -> Ints:

@@ -14,10 +14,10 @@ from shapewise_core.arrays import Bytes, Doubles
 from shapewise_core.errors import InvalidInputError
 from shapewise_facade_parser.views import Size, View, project
 
-_GLANCE_SIDE, _CLOSE_SIDE = 280, 900
+_GLANCE_SIDE, _CLOSE_SIDE = 256, 900
 """Most photos need only a glance to tell that they are square on."""
 _SHORTEST = 0.02
-_MOST_SEGMENTS, _PROPOSING = 400, 24
+_MOST_SEGMENTS, _PROPOSING = 400, 18
 _TOLERANCE = np.radians(1.5)
 _SQUARE_ON = np.radians(1.2)
 _LEAST_SUPPORT = 1.2
@@ -45,13 +45,9 @@ def automatic(pixels: Bytes, size: Size) -> View:
     A photo that is already square on, or has too few straight lines, is left as it is.
     """
     grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
-    for side in (_GLANCE_SIDE, _CLOSE_SIDE):
-        segments = _segments(grey, side)
-        up, along = _bundle(segments, _UP, 30), _bundle(segments, _ALONG, 45)
-        if up is None or along is None or max(up.slant, along.slant) < _SQUARE_ON:
-            return View.plain(size)
-    assert up is not None
-    assert along is not None
+    if not (bundles := _converging(grey, _GLANCE_SIDE) and _converging(grey, _CLOSE_SIDE)):
+        return View.plain(size)
+    up, along = bundles
     centre = (up.centre + along.centre) / 2
     homography = _homography(along.point, up.point, centre)
     half = np.array(size) / max(size) / 2
@@ -85,6 +81,15 @@ def from_corners(corners: Sequence[float], size: Size) -> View:
     along, up = np.cross(*lines[level::2]), np.cross(*lines[1 - level :: 2])
     homography = _homography(along, up, points.mean(axis=0))
     return _framing(homography, project(homography, points), size)
+
+
+def _converging(grey: Bytes, side: int) -> tuple[_Bundle, _Bundle] | None:
+    """The upright and the level lines, seen at this longer `side`, unless they are square on."""
+    segments = _segments(grey, side)
+    up, along = _bundle(segments, _UP, 30), _bundle(segments, _ALONG, 45)
+    if up is None or along is None or max(up.slant, along.slant) < _SQUARE_ON:
+        return None
+    return up, along
 
 
 def _segments(grey: Bytes, side: int) -> Doubles:

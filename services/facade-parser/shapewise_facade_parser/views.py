@@ -1,6 +1,6 @@
 """The facade seen squarely, and the way between that picture and the photo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import cv2
@@ -24,6 +24,7 @@ class View:
     size: Size
     photo_size: Size
     rectified: bool
+    cropped: bool = False
 
     @classmethod
     def plain(cls, size: Size) -> Self:
@@ -32,39 +33,43 @@ class View:
 
     def scaled(self, scale: float) -> Self:
         size = max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale))
-        return type(self)(
-            _scaling(self.size, size) @ self.from_photo, size, self.photo_size, self.rectified
-        )
+        return replace(self, from_photo=_scaling(self.size, size) @ self.from_photo, size=size)
 
-    def warp(self, picture: NDArray[Any], *, blend: bool = True) -> NDArray[Any]:
-        """The view of `picture`, which shows the whole photo at any size. The outside is 0."""
-        if not self.rectified:
+    def between(self, left: int, right: int) -> Self:
+        """Only these columns."""
+        shifted = np.array([[1, 0, -left], [0, 1, 0], [0, 0, 1]]) @ self.from_photo
+        return replace(self, from_photo=shifted, size=(right - left, self.size[1]), cropped=True)
+
+    def warp(self, picture: NDArray[Any], *, blend: bool = True, outside: int = 0) -> NDArray[Any]:
+        """The view of `picture`, which shows the whole photo at any size."""
+        if not (self.rectified or self.cropped):
             return _resized(picture, self.size, blend)
         # Reduced first, since a warp does not average.
         needed = np.sqrt(np.prod(self.size) / np.prod(picture.shape[:2])) * 1.5
         if blend and needed < 1:
             picture = cv2.resize(picture, None, fx=needed, fy=needed, interpolation=cv2.INTER_AREA)
         matrix = self.from_photo @ _scaling(_size_of(picture), self.photo_size)
-        return _warped(picture, matrix, self.size, blend, 0)
+        return _warped(picture, matrix, self.size, blend, outside)
 
     def unwarp(
         self, picture: NDArray[Any], size: Size, *, blend: bool = False, outside: int = 0
     ) -> NDArray[Any]:
         """A `picture` of the view, laid over the whole photo at `size`."""
-        if not self.rectified:
+        if not (self.rectified or self.cropped):
             return _resized(picture, size, blend)
         matrix = _scaling(self.photo_size, size) @ np.linalg.inv(self.from_photo)
         return _warped(picture, matrix, size, blend, outside)
 
     def visible(self) -> Bytes | None:
-        """1 where the view shows the photo; None if it does everywhere."""
+        """1 where a pixel of the view touches the photo; None if it does everywhere."""
         if not self.rectified:
             return None
-        return self.warp(np.ones((64, 64), np.uint8), blend=False)
+        inside = self.warp(np.ones((64, 64), np.uint8), blend=False)
+        return np.asarray(cv2.dilate(inside, np.ones((3, 3), np.uint8)), np.uint8)
 
     def to_photo(self, points: ArrayLike) -> Doubles:
         """Where (..., 2) points of the view lie in the photo."""
-        return project(np.linalg.inv(self.from_photo), points)
+        return project(np.asarray(np.linalg.inv(self.from_photo), np.float64), points)
 
     def outlines(self, boxes: ArrayLike) -> Doubles:
         """(..., 4, 2) corners in the photo, clockwise from the top left, of (..., 4) boxes."""

@@ -15,7 +15,8 @@ _OPAQUE = 128
 class Mark(NamedTuple):
     """What a file says of a pixel. A palette gives both; a transparent pixel has neither."""
 
-    index: int | None
+    value: int | None
+    """A palette index or a grey level."""
     colour: int | None
     """0xRRGGBB."""
 
@@ -63,7 +64,7 @@ def encode_palette_png(indices: Bytes, palette: Bytes) -> bytes:
 
 def _packed(rgba: Bytes) -> Ints:
     """0xRRGGBB, or -1 where it is transparent."""
-    colours = (np.ascontiguousarray(rgba).view(">u4")[..., 0] >> 8).astype(np.int32)
+    colours: Ints = (np.ascontiguousarray(rgba).view(">u4")[..., 0] >> 8).astype(np.int32)
     colours[rgba[..., 3] < _OPAQUE] = -1
     return colours
 

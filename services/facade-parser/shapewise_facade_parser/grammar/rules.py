@@ -55,7 +55,7 @@ def bind(grammar: Grammar, legend: Legend) -> Rules:
 
     parents = np.array([numbers[rule.parent] for rule in rules], np.int32)
     heads = np.array([numbers[rule.parts[0].name] for rule in rules], np.int32)
-    rests = np.array([-1 if r.axis is None else numbers[r.parts[1].name] for r in rules], np.int32)
+    rests = np.array([numbers[r.parts[1].name] if r.parts[1:] else -1 for r in rules], np.int32)
     derives = np.eye(axiom + len(symbols), dtype=bool)
     derives[parents, heads] = derives[parents[rests >= 0], rests[rests >= 0]] = True
     for middle in range(len(derives)):  # Warshall's transitive closure.
@@ -72,9 +72,10 @@ def bind(grammar: Grammar, legend: Legend) -> Rules:
     groups = sorted(grouped.values(), key=lambda group: int(derives[group[0]].sum()))
 
     axes = np.full(len(derives), -1, np.int32)
-    axes[parents[rests >= 0]] = [rule.axis for rule in rules if rule.axis is not None]
+    axial = np.array([rule.axis is not None for rule in rules])
+    axes[parents[axial]] = [rule.axis for rule in rules if rule.axis is not None]
     for group in reversed(groups):  # A symbol that only renames follows its recursion or its user.
-        splits = [rules[r] for r in np.flatnonzero(np.isin(parents, group) & (rests >= 0))]
+        splits = [rules[r] for r in np.flatnonzero(np.isin(parents, group) & axial)]
         if turning := [rule for rule in splits if rule.axis != splits[0].axis]:
             raise InvalidInputError(
                 f"{turning[0]}: it shares a recursion with {splits[0]}, which splits the other "
@@ -92,7 +93,7 @@ def bind(grammar: Grammar, legend: Legend) -> Rules:
         heads=heads,
         rests=rests,
         axes=np.maximum(axes, 0),
-        tied=together[named].any(axis=0),
+        tied=np.asarray(together[named].any(axis=0)),
         groups=groups,
         derives=derives,
         cut_cost=grammar.cut_cost,

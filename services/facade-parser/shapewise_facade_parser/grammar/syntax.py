@@ -22,7 +22,9 @@ _NAME = r"[^\W\d][\w.]*(?:-[\w.]+)*"
 _NUMBER = r"\d{1,9}(?:\.\d{1,9})?"
 _LENGTH = rf"{_NUMBER} ?(?:%|px)"
 _PART = rf"({_NAME})(?: ?\[([^\]]*)\])?"
-_ALTERNATIVE = re.compile(rf"(?:([xy]) ?: ?{_PART} {_PART}|({_NAME}))(?: penalty ({_NUMBER}))?")
+_ALTERNATIVE = re.compile(
+    rf"(?:([xy]) ?: ?{_PART}(?: (?!penalty \d){_PART})?|({_NAME}))(?: penalty ({_NUMBER}))?"
+)
 _RANGE = re.compile(rf"({_LENGTH})? ?\.\. ?({_LENGTH})?|({_LENGTH})")
 _LONGEST_LINE = 1000
 _MOST_CHARACTERS = 1 << 20
@@ -45,7 +47,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Rule:
-    """A split of `parent` into two parts along `axis`, or without an axis its renaming as one."""
+    """A split of `parent` into two parts along `axis`, or its renaming as one part."""
 
     parent: str
     axis: int | None
@@ -67,6 +69,8 @@ class Grammar:
     tied: list[str] = field(default_factory=list)
     optional: list[str] = field(default_factory=list)
     depths: dict[str, float] = field(default_factory=dict)
+    trim: bool = False
+    """Whether to leave out the columns of pixels beside the building."""
     cut_cost: float = 0.0
     """The merit that a split costs for each pixel of its length."""
 
@@ -135,14 +139,12 @@ def _add_rules(grammar: Grammar, line: str, number: int) -> None:
         place = f"line {number}, rule `{parent} -> {text}`"
         if not (match := _ALTERNATIVE.fullmatch(text)):
             raise InvalidInputError(
-                f"{place}: expected one name, or `x:` or `y:` and exactly two, "
+                f"{place}: expected one name, or `x:` or `y:` and one or two, "
                 "as in `y: sky[5%..30%] Rest`"
             )
         axis, head, head_size, rest, rest_size, only, penalty = match.groups()
-        if only:
-            parts: tuple[Part, ...] = (Part(only),)
-        else:
-            parts = (_part(head, head_size, place), _part(rest, rest_size, place))
+        sized = [(only or head, head_size), (rest, rest_size)]
+        parts = tuple(_part(name, size, place) for name, size in sized if name)
         along = None if only else "yx".index(axis)
         grammar.rules.append(Rule(parent, along, parts, float(penalty or 0), number, text))
         check_limit("max_grammar_rules", len(grammar.rules), "the grammar has at least {} rules")
@@ -182,6 +184,8 @@ def _add_setting(grammar: Grammar, line: str, number: int) -> None:
             grammar.tied += names
         case ["optional", *names] if names:
             grammar.optional += names
+        case ["trim"]:
+            grammar.trim = True
         case ["cut", cost] if re.fullmatch(_NUMBER, cost):
             grammar.cut_cost = float(cost)
         case ["depth", name, metres] if re.fullmatch(f"[-+]?{_NUMBER}", metres):
@@ -189,7 +193,7 @@ def _add_setting(grammar: Grammar, line: str, number: int) -> None:
         case _:
             raise InvalidInputError(
                 f"line {number}, `{line[:80]}`: expected a rule such as `Floor -> x: wall Rest`, "
-                "or one of `tied SYMBOLS`, `optional CLASSES`, `cut COST`, `depth CLASS METRES`"
+                "or `tied SYMBOLS`, `optional CLASSES`, `cut COST`, `trim`, `depth CLASS METRES`"
             )
 
 
@@ -208,7 +212,7 @@ def _check(grammar: Grammar) -> None:
             f"{endless[-1]}: never terminates, since no derivation from {endless[-1].parent} ends "
             "in classes alone; add a rule that stops the recursion"
         )
-    renamings = [rule for rule in rules if rule.axis is None]
+    renamings = [rule for rule in rules if len(rule.parts) == 1]
     order: TopologicalSorter[str] = TopologicalSorter()
     for rule in renamings:
         order.add(rule.parent, rule.parts[0].name)

@@ -121,9 +121,7 @@ def samples(
     random, described, drawn = np.random.default_rng(seed), [], []
     for pixels, labels in progress.track(pairs, "sampling pixels"):
         found = features(pixels)
-        small = cv2.resize(
-            labels, found.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT
-        ).ravel()
+        small = labels[::2, ::2][: found.shape[0], : found.shape[1]].ravel()
         if total := appeal[small].sum():
             count = min(small.size, _SAMPLES // len(pairs) + 1)
             picks = random.choice(small.size, count, p=appeal[small] / total)

@@ -30,7 +30,7 @@ class Labels:
         """An unlabelled pixel favours no class."""
         table = np.eye(len(self.legend), len(self.legend) + 1, dtype=np.float32)
         table[:, -1] = 1 / (len(self.legend) + 1)
-        return table.take(view.warp(self.numbers, blend=False), axis=1)
+        return table.take(view.warp(self.numbers, blend=False, outside=len(self.legend)), axis=1)
 
 
 @dataclass(frozen=True)

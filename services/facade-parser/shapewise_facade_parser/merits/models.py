@@ -15,14 +15,18 @@ from shapewise_facade_parser.merits.net import NetClassifier
 from shapewise_facade_parser.views import View
 
 SERVICE = "facade-parser"
-_METHODS = {"net": NetClassifier, "forest": ForestClassifier}
+Classifier = Callable[[Bytes], Floats]
+_METHODS: dict[str, Callable[[ModelFile, int], Classifier]] = {
+    "net": NetClassifier,
+    "forest": ForestClassifier,
+}
 
 
 @dataclass(frozen=True)
 class Model:
     """A classifier of pixels, with what it needs to be used well."""
 
-    classify: Callable[[Bytes], Floats]
+    classify: Classifier
     legend: Legend
     height: int
     grammar: str

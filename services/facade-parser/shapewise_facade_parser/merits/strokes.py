@@ -1,6 +1,5 @@
 """Merits from brush strokes: three Gaussians over each class's colours (figure 5.15)."""
 
-import cv2
 import numpy as np
 
 from shapewise_core.arrays import Bytes, Doubles, Floats
@@ -47,7 +46,7 @@ class Strokes:
     def merits(self, pixels: Bytes, view: View) -> Floats:
         step = 256 // _LEVELS
         cube = (_LEVELS,) * 3
-        cells = np.ravel_multi_index(tuple(cv2.split(pixels // step)), cube)
+        cells = np.asarray(np.ravel_multi_index(tuple(np.moveaxis(pixels // step, 2, 0)), cube))
         used = np.flatnonzero(np.bincount(cells.ravel()))
         colours: Doubles = (np.column_stack(np.unravel_index(used, cube)) + 0.5) * step - 0.5
         scores = np.array([mixture.score_samples(colours) for mixture in self._mixtures.values()])

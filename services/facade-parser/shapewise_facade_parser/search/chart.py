@@ -18,6 +18,9 @@ from shapewise_facade_parser.search.lattice import UNIT, Lattice
 MOVE_BITS = 12
 _LEAST_CUT_COST = 1e-3
 """So that a split which gains nothing never wins by a rounding error."""
+_FEW_LINES, _WIDEST_STRIP = 100, 30
+"""On an axis with more lines than the first, a floor spans at most the second beyond its least
+size. The time for a tower then grows with its floors, and not with their square."""
 
 
 class Chart(NamedTuple):
@@ -52,7 +55,8 @@ def sizes_in_pixels(rules: Rules, shape: tuple[int, ...], scale: float) -> Doubl
     for size, rule in zip(sizes, rules.sources, strict=True):
         if rule.axis is not None:
             units = {"px": scale, "%": shape[rule.axis] / 100}
-            size[:] = [[amount * units[unit] for amount, unit in part[1:]] for part in rule.parts]
+            for bounds, part in zip(size, rule.parts, strict=False):
+                bounds[:] = [amount * units[unit] for amount, unit in (part.least, part.most)]
     return sizes
 
 
@@ -81,11 +85,26 @@ def lay_out(rules: Rules, sizes: Doubles, lattice: Lattice, integrals: Ints) -> 
         for place, reach in [(0, sizes[own, 0]), (2, -sizes[own, 1, ::-1])]:
             allowed = _lines_between(positions, positions[:, np.newaxis] + reach[:, np.newaxis])
             chart.limits[own, : len(positions), place : place + 2] = allowed
+        if len(positions) > _FEW_LINES:
+            firsts, lasts = chart.limits[own, :, 0], chart.limits[own, :, 1]
+            capped = np.minimum(lasts, firsts + _WIDEST_STRIP)
+            chart.limits[own, :, 1] = np.where(_strips(rules, axis)[own, np.newaxis], capped, lasts)
         chart.fits[axis, : rules.axiom] = True
         _find_fits(chart, axis, np.concatenate(rules.groups).astype(np.int32))
         if not chart.fits[axis, rules.axiom, 0, ends[axis]]:
             raise InvalidInputError(_misfit(rules, chart, axis))
     return chart
+
+
+def _strips(rules: Rules, axis: int) -> Bools:
+    """The rules whose head is like a floor: split across `axis`, with no recursion along it."""
+    symbols, splits = np.arange(len(rules.names)), rules.rests >= 0
+    along = np.array([rule.axis == axis for rule in rules.sources])
+    closing = rules.derives[rules.rests, rules.parents] | rules.derives[rules.heads, rules.parents]
+    recursive = np.isin(symbols, rules.parents[splits & along & closing])
+    crossed = rules.derives @ np.isin(symbols, rules.parents[splits & ~along])
+    floors = crossed & ~(rules.derives @ recursive)
+    return np.asarray(along & (rules.parents != rules.axiom) & floors[rules.heads])
 
 
 def _lines_between(lines: Ints, bounds: Doubles) -> Ints:
@@ -127,10 +146,16 @@ def unpack(move: int) -> tuple[int, int]:
 
 
 @kernel(inline=True)
-def cuts(limits: Ints, rule: int, start: int, stop: int) -> range:
+def _cuts(limits: Ints, rule: int, start: int, stop: int) -> range:
     """The lines at which a split's sizes let it cut a span."""
     first = max(start + 1, limits[rule, start, 0], limits[rule, stop, 2])
     return range(first, min(stop - 1, limits[rule, start, 1], limits[rule, stop, 3]) + 1)
+
+
+@kernel(inline=True)
+def _spans(limits: Ints, rule: int, start: int, stop: int) -> bool:
+    """Whether a renaming's size lets it fill a span."""
+    return bool(limits[rule, start, 0] <= stop <= limits[rule, start, 1])
 
 
 @kernel
@@ -141,9 +166,9 @@ def list_moves(chart: Chart, symbol: int, start: int, stop: int, moves: Ints) ->
         head, rest = chart.heads[rule], chart.rests[rule]
         if rest < 0:
             moves[count] = pack(rule, stop)
-            count += fits[head, start, stop]
+            count += fits[head, start, stop] & _spans(chart.limits, rule, start, stop)
             continue
-        for cut in cuts(chart.limits, rule, start, stop):
+        for cut in _cuts(chart.limits, rule, start, stop):
             moves[count] = pack(rule, cut)
             count += fits[head, start, cut] & fits[rest, cut, stop]
     return count
@@ -151,7 +176,7 @@ def list_moves(chart: Chart, symbol: int, start: int, stop: int, moves: Ints) ->
 
 def most_moves(chart: Chart) -> int:
     """The room that `list_moves` needs."""
-    return int(np.diff(chart.first_rules).max()) * chart.lines.shape[1] + 1
+    return len(chart.heads) * len(chart.lines[0]) + 1
 
 
 @kernel(inline=True)
@@ -176,11 +201,13 @@ def _find_fits(chart: Chart, axis: int, symbols: Ints) -> None:
                     for rule in range(first_rules[symbol], first_rules[symbol + 1]):
                         head, rest = chart.heads[rule], chart.rests[rule]
                         if rest < 0:
-                            found = fits[head, start, stop]
+                            across = chart.axes[symbol] != axis
+                            sized = across or _spans(limits, rule, start, stop)
+                            found = sized and fits[head, start, stop]
                         elif chart.axes[symbol] != axis:
                             found = fits[head, start, stop] and fits[rest, start, stop]
                         else:
-                            for cut in cuts(limits, rule, start, stop):
+                            for cut in _cuts(limits, rule, start, stop):
                                 if fits[head, start, cut] and fits[rest, cut, stop]:
                                     found = True
                                     break

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from shapewise_core.arrays import Ints
+from shapewise_facade_parser.search.chart import MOVE_BITS
 
 
 class Derivation(NamedTuple):
@@ -26,6 +27,11 @@ class Derivation(NamedTuple):
     def leaves(self) -> Ints:
         return np.flatnonzero(self.moves == 0).astype(np.int32)
 
+    @property
+    def rules(self) -> Ints:
+        """The rule that each node applies; -1 for a leaf."""
+        return (self.moves >> MOVE_BITS) - 1
+
     def first(self, nodes: int) -> Self:
         """A copy of the first nodes."""
-        return self._make(array[:nodes].copy() for array in self)
+        return type(self)(*(array[:nodes].copy() for array in self))

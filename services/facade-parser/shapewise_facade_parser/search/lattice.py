@@ -11,8 +11,8 @@ from shapewise_facade_parser.grammar.syntax import X, Y
 UNIT = 255
 """What a merit of 1 adds to an integral image."""
 MOST_PIXELS = (1 << 31) // UNIT
-MOST_LINES = 400
-"""On one axis. The search's time grows with the square of their number."""
+MOST_LINES = 512
+"""On one axis."""
 
 _STRIP = 8
 """Merits are averaged over this many pixels along a line, so that noise makes no edges."""
@@ -23,7 +23,8 @@ _PIXELS_PER_EDGE, _USUAL_SIDE = 10, 450
 """Soft edges get lines no closer than this on average, and more apart in a larger image."""
 _WIDEST_GAP = 2.4
 """In those spacings."""
-_GUIDE_SHARPNESS = 0.5
+_GUIDE_RADIUS, _GUIDE_SHARPNESS = 4, 0.7
+"""The gradient at a line is the step between the means of this many pixels on each side."""
 
 
 class Lattice(NamedTuple):
@@ -65,9 +66,11 @@ def guidance(pixels: Bytes, lattice: Lattice) -> tuple[Doubles, Doubles]:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     weights = []
     for view, lines in zip((grey, grey.T), lattice, strict=True):
-        gradient = np.r_[0, np.abs(np.diff(view.astype(np.int16), axis=0)).mean(axis=1), 0]
-        # A line stands for the pixels that are nearer to it than to its neighbours.
-        signal = np.maximum.reduceat(gradient, np.r_[0, (lines[1:] + lines[:-1] + 1) // 2])
+        around = (lines[:, np.newaxis] + np.arange(-_GUIDE_RADIUS, _GUIDE_RADIUS)).clip(
+            0, len(view) - 1
+        )
+        sides = view[around].reshape(len(lines), 2, _GUIDE_RADIUS, -1).sum(axis=2, dtype=np.int16)
+        signal = np.abs(sides[:, 1] - sides[:, 0]).mean(axis=1)
         scores = (signal - signal.mean()) / (signal.std() + 1e-6)
         weights.append(np.exp(_GUIDE_SHARPNESS * scores.clip(max=2)))
     return weights[Y], weights[X]
@@ -75,9 +78,10 @@ def guidance(pixels: Bytes, lattice: Lattice) -> tuple[Doubles, Doubles]:
 
 def _edges(integrals: Ints, axis: int) -> Doubles:
     """For each position along `axis`, how much the merits differ between its two sides."""
-    view = integrals if axis == Y else integrals.swapaxes(1, 2)
-    strips = np.diff(view[:, :, np.r_[0 : view.shape[2] - 1 : _STRIP, -1]], axis=2)
-    change = np.abs(np.diff(strips, 2, axis=1)).sum(axis=(0, 2))
+    along, across = 1 + axis, 2 - axis
+    strips = np.r_[0 : integrals.shape[across] - 1 : _STRIP, -1]
+    sums = np.diff(integrals.take(strips, axis=across), axis=across)
+    change = np.abs(np.diff(sums, 2, axis=along)).sum(axis=0, dtype=np.int32).sum(axis=across - 1)
     return np.asarray(np.r_[0.0, change, 0.0])
 
 

@@ -12,19 +12,19 @@ from shapewise_facade_parser.grammar.syntax import X, Y
 from shapewise_facade_parser.search import q_learning
 from shapewise_facade_parser.search.chart import lay_out, sizes_in_pixels
 from shapewise_facade_parser.search.derivation import Derivation
-from shapewise_facade_parser.search.dynamic_programming import Solution, Solver, TooLongError
+from shapewise_facade_parser.search.dynamic_programming import Solver, TooLongError
 from shapewise_facade_parser.search.lattice import MOST_LINES, Lattice, guidance, integrate
 from shapewise_facade_parser.search.refinement import refine
 
-EPISODES_BEFORE_POLISH = 600
+EPISODES_BEFORE_POLISH = 400
 EPISODES_ALONE = 20_000
 
 
 class Parse(NamedTuple):
-    """A derivation in pixels, and whether dynamic programming had a hand in it."""
+    """A derivation in pixels, and what the search had to forgo."""
 
     tree: Derivation
-    polished: bool
+    notes: tuple[str, ...]
 
 
 def parse(
@@ -50,8 +50,10 @@ def parse(
     leeway = np.diff(sizes).min(axis=(1, 2))
     gaps = [leeway[rules.axes[rules.parents] == axis].min(initial=np.inf) for axis in (Y, X)]
 
-    def search(most_lines: int, polish: bool) -> Parse:
+    def search(most_lines: int, polish: bool, *notes: str) -> Parse:
         lattice = Lattice.along_edges(integrals, (gaps[Y], gaps[X]), most_lines)
+        if max(map(len, lattice)) > most_lines * 7 // 8:
+            notes += ("The picture has more edges than can be tried, so elements may be missing.",)
         chart = lay_out(rules, sizes, lattice, integrals)
         guide = None if pixels is None else guidance(pixels, lattice)
         count = episodes or (EPISODES_BEFORE_POLISH if polish else EPISODES_ALONE)
@@ -63,20 +65,25 @@ def parse(
                 f"{rules.sources[0]}: cannot fit the image, since no derivation was found whose "
                 "sizes suit both its height and its width"
             )
-        return Parse(refine(tree, chart, sizes, integrals), polish)
+        return Parse(refine(tree, chart, sizes, integrals), notes)
 
-    if polish:
-        for most_lines in (MOST_LINES, MOST_LINES // 2, MOST_LINES // 4):
-            with suppress(TooLongError):
-                return search(most_lines, True)
-    return search(MOST_LINES, False)
+    if not polish:
+        return search(MOST_LINES, False)
+    for halvings in range(4):
+        with suppress(TooLongError):
+            return search(MOST_LINES >> halvings, True)
+    return search(
+        MOST_LINES, False, "The grammar is too intricate to polish; Q-learning worked alone."
+    )
 
 
 def _polished(solver: Solver, learned: Derivation | None) -> Derivation | None:
-    """Polishing finds a local optimum, so it also starts from the best tree without ties."""
-    solutions: list[Solution | None] = [solver.polish(learned)]
-    with suppress(TooLongError):
-        if (untied := solver.untied()) is not None:
-            solutions.append(solver.polish(untied.derivation))
-    found = [solution for solution in solutions if solution is not None]
-    return max(found, key=lambda solution: solution.merit).derivation if found else learned
+    """Polishing finds a local optimum, so a doubtful one is tried against the tree without ties."""
+    best = solver.polish(learned)
+    if best is None or not solver.is_settled(best.derivation):
+        with suppress(TooLongError):
+            untied = solver.untied()
+            other = untied and solver.polish(untied.derivation)
+            if other and (best is None or other.merit > best.merit):
+                best = other
+    return best.derivation if best else learned

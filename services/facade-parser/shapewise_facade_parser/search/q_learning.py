@@ -20,12 +20,10 @@ from shapewise_core.compute.jit import kernel
 from shapewise_facade_parser.search.chart import Chart, list_moves, merit, most_moves, pack, unpack
 from shapewise_facade_parser.search.derivation import Derivation
 
-_FIRST_EPSILON, _LAST_EPSILON = 1.0, 0.1
-_FALLING_RATE = 0.03
+_FIRST_EPSILON, _LAST_EPSILON = 1.0, 0.05
+_FALLING_RATE = 0.015
 """Alpha for a reward below the estimate; above, it is 1. A poor return is more often the fault of
 a sub-task that explored than of the action."""
-_SHORT_BIAS = 1.3
-"""Proposals fall off as this power of the head's length. Long ones would skip most states."""
 _EPISODES_AT_ONCE = 200
 _MOST_NODES = 1 << 18
 _MOST_STATES = 1 << 20
@@ -217,9 +215,8 @@ def _open(
     total = 0.0
     for action in range(first, last):
         _, cut = unpack(tables.moves[action])
-        total += (
-            weights[chart.axes[symbol], cut] / (cut - start) ** _SHORT_BIAS if cut < stop else 0.4
-        )
+        # Short heads are proposed more often, since long ones would skip most states.
+        total += weights[chart.axes[symbol], cut] / (cut - start) if cut < stop else 0.5
         tables.odds[action], tables.rewards[action], tables.successors[action] = total, -np.inf, 0
     tables.states[state, _FIRST], tables.states[state, _STOP] = first, last
     tables.states[state, _GREEDY] = tables.states[state, _EPISODE] = -1

@@ -4,7 +4,7 @@ import numpy as np
 
 from shapewise_core.arrays import Doubles, Ints
 from shapewise_core.compute.jit import kernel
-from shapewise_facade_parser.search.chart import MOVE_BITS, Chart
+from shapewise_facade_parser.search.chart import Chart
 from shapewise_facade_parser.search.derivation import Derivation
 
 _REACH = 8
@@ -19,14 +19,12 @@ def refine(tree: Derivation, chart: Chart, sizes: Doubles, integrals: Ints) -> D
     sides = np.empty_like(tree.boxes)  # Which cut each side of each box lies on.
     sides[0] = [[0, 1], [2, 3]]
     shared: dict[tuple[int, ...], int] = {}
-    splits = np.searchsorted(tree.parents, np.arange(len(tree.symbols))).tolist()
-    for node, (symbol, move) in enumerate(
-        zip(tree.symbols.tolist(), tree.moves.tolist(), strict=True)
-    ):
-        if not move:
+    heads = np.searchsorted(tree.parents, np.arange(len(tree.symbols))).tolist()
+    for node, (symbol, rule) in enumerate(np.c_[tree.symbols, tree.rules].tolist()):
+        if rule < 0:
             continue
-        head, rule, axis = splits[node], (move >> MOVE_BITS) - 1, chart.axes[symbol]
-        sides[head] = sides[node]
+        head, axis = heads[node], chart.axes[symbol]
+        sides[head], limits[head, axis] = sides[node], sizes[rule, 0]
         if chart.rests[rule] >= 0:
             key = (symbol, *tree.boxes[node, axis].tolist()) if chart.tied[symbol] else (node,)
             if (cut := shared.setdefault(key, len(positions))) == len(positions):
@@ -34,12 +32,12 @@ def refine(tree: Derivation, chart: Chart, sizes: Doubles, integrals: Ints) -> D
                 axes.append(axis)
             sides[head + 1] = sides[node]
             sides[head, axis, 1] = sides[head + 1, axis, 0] = cut
-            limits[head : head + 2, axis] = np.maximum(sizes[rule], 1)
+            limits[head + 1, axis] = sizes[rule, 1]
 
     order = np.argsort(sides, axis=None, kind="stable").astype(np.int32)
     firsts = np.searchsorted(sides.ravel()[order], np.arange(len(positions) + 1)).astype(np.int32)
     placed = np.array(positions, np.int32)
-    _slide(integrals, tree.symbols, sides, limits, order, firsts, placed)
+    _slide(integrals, tree.symbols, sides, np.maximum(limits, 1), order, firsts, placed)
     return tree._replace(boxes=placed[sides])
 
 
