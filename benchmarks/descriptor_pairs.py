@@ -33,7 +33,7 @@ def warps() -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         for scale, stretch, angle in ((1, 1, 0), (zoom, tilt, random.uniform(0, 2 * np.pi))):
             turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
             linear = scale * turn @ np.diag([stretch**0.5, stretch**-0.5])
-            shift = (320, 240) + random.uniform(-8, 8, 2) - linear @ (721, 481)
+            shift = random.uniform(-8, 8, 2) + np.array((320, 240)) - linear @ (721, 481)
             views.append(np.vstack([np.column_stack([linear, shift]), (0, 0, 1)]))
         pictures = []
         for view, blur in zip(views, (0.3, random.uniform(0.5, 1.0) / zoom), strict=True):
@@ -79,7 +79,7 @@ def layers(count: int, reach: float) -> Iterator[tuple[np.ndarray, ...]]:
             x, y, growth, turn = reach * random.uniform(-1, 1, 4) * (120, 50, 0.3, 8)
             growth *= 1 if index else 0.4
             before = _placed(mask.shape, centre, zoom, 0)
-            after = _placed(mask.shape, centre + (x, y), zoom * np.exp(growth), turn)
+            after = _placed(mask.shape, np.add(centre, (x, y)), zoom * np.exp(growth), turn)
             for frame, owner, motion in zip(frames, owners, (before, after), strict=True):
                 covered = cv2.warpPerspective(mask * np.uint8(255), motion, size) > 127
                 frame[covered] = cv2.warpPerspective(pixels, motion, size)[covered]

@@ -71,7 +71,7 @@ def nearest_neighbours(contrib: str) -> None:
         )
 
     methods = {kind: ours(kind) for kind in description.RECIPES}
-    methods["DAISY"] = lambda pixels, points: descriptor_daisy.describe(contrib, pixels, points)[0]
+    methods["DAISY"] = lambda pixels, points: descriptor_daisy.describe(contrib, pixels, points)
     methods["the same place"] = lambda pixels, points: points
     print("% within 5 px, pairs 1-2 / 1-3 / 1-4 of", ", ".join(SCENES))
     for name, describe in methods.items():
@@ -118,8 +118,8 @@ def homographies(contrib: str) -> None:
             )
             errors.append(np.mean(np.linalg.norm(np.atleast_2d(misses), axis=1)))
         print(
-            f"  {name:14} {np.sum(np.less(errors, 3))} of 20 within 3 px, median {np.median(errors):.2f}, "
-            f"{seconds / 20:.2f} s a pair:",
+            f"  {name:14} {np.sum(np.less(errors, 3))} of 20 within 3 px, "
+            f"median {np.median(errors):.2f}, {seconds / 20:.2f} s a pair:",
             *(f"{error:.1f}" for error in errors),
         )
 
@@ -211,7 +211,7 @@ def daisy_features(contrib: str, radius: int) -> Callable:
         both = [
             descriptor_daisy.describe(
                 contrib, view.pixels, views.pixel_grid(view.size).reshape(-1, 2), radius=radius
-            )[0]
+            )
             for view in (first, second)
         ]
         mean = both[0].mean(axis=0)

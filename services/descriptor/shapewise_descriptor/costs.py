@@ -16,6 +16,7 @@ COLOUR_BYTES = 4
 """Lab, and a byte that is 0 where a warped image shows nothing."""
 
 
+_CONTOUR = 28.0  # The change of colour, in levels of Lab, over which smoothness fades.
 _PAIRS_FOR_SCALE = 1000
 
 
@@ -62,6 +63,25 @@ class DataTerm(NamedTuple):
         return self._replace(weight=1 / max(float(typical), BYTE_SCALE))
 
 
+class Smoothness(NamedTuple):
+    """Neighbours cost min(`slope` x their difference, `jump`), and less if their colours differ."""
+
+    slope: float
+    jump: float
+    at_contours: float
+    """The share of that cost which is left across the strongest contour."""
+
+    def on_edges(self, lab: Bytes, factor: float) -> Floats:
+        """(2, E): the slope and the jump, times `factor`, for each of `grid_edges`."""
+        wide = lab.astype(np.int16)
+        steps = np.abs(
+            np.concatenate([np.diff(wide, axis=axis).reshape(-1, COLOUR_BYTES) for axis in (1, 0)])
+        )
+        share = self.at_contours + (1 - self.at_contours) * np.exp(-np.arange(3 * 256) / _CONTOUR)
+        table = np.outer((self.slope, self.jump), factor * share).astype(np.float32)
+        return np.asarray(np.take(table, steps[:, 0] + steps[:, 1] + steps[:, 2], axis=1))
+
+
 def features(first: View, second: View, recipe: Recipe, step: int = 1) -> list[Features]:
     """Of both views, at every pixel or every second one."""
 
@@ -84,18 +104,6 @@ def colours(first: View, second: View) -> list[Bytes]:
     offset = mean.ravel() - gain * other_mean.ravel()
     labs[1] = cv2.transform(labs[1], np.column_stack([np.diag(gain), offset]))
     return [np.asarray(cv2.merge(parts), np.uint8) for parts in zip(labs, seen, strict=True)]
-
-
-def cohesion(lab: Bytes, softness: float, least: float) -> Floats:
-    """For each of `grid_edges`, 1 between pixels of one colour, falling to `least` at a contour."""
-    steps = [
-        cv2.absdiff(a, b) if a.size else a
-        for a, b in ((lab[:, 1:], lab[:, :-1]), (lab[1:], lab[:-1]))
-    ]
-    contrast = np.concatenate([step.reshape(-1, COLOUR_BYTES) for step in steps])
-    total = contrast[:, 0].astype(np.int32) + contrast[:, 1] + contrast[:, 2]
-    table = least + (1 - least) * np.exp(-np.arange(3 * 256) / softness)
-    return np.take(table.astype(np.float32), total)
 
 
 @kernel(inline=True)

@@ -23,7 +23,7 @@ Kind = Literal["sid", "sid-rot", "sift"]
 
 _FINEST_DEFAULT_STEP, _MOST_DEFAULT_POINTS = 4, 1 << 17
 _POINT_BYTES = 4 * (DIMENSIONS + 2)
-_BAND_PIXELS, _LEAST_BAND_ROWS = 1 << 18, 64
+_BAND_PIXELS, _LEAST_BAND_ROWS = 1 << 17, 64
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Recipe:
     radius: int
     """How far it reaches, in pixels: 2 to 512."""
     segmentation: Method = "none"
-    sharpness: float = 2.0
+    sharpness: float = 3.0
     """Lambda of equation 3.7: the larger, the less that other regions count."""
 
     @property

@@ -1,10 +1,12 @@
 """Point lists and cameras, as NumPy, JSON, a spreadsheet or a text editor saves them."""
 
+import csv
 import io
 import json
 import re
 import zipfile
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +19,17 @@ _COMMENT = re.compile(r"\s*(?:#|%|//)")
 _AXIS = re.compile(r"([xy])(?:[\W_]*(?:px|pixels?|coord\w*|pos\w*)\W*)?", re.IGNORECASE)
 _CAMERA_FORMS = "give the 3x4 projection matrix P, or K, R and t"
 
-Line = tuple[int, list[str]]
-"""A line's number and its cells."""
+_MOST_TITLE_LINES = 50
+_LONGEST_LINE = 100_000  # The csv module takes no more.
+
+
+class Line(NamedTuple):
+    """One line of a text file."""
+
+    number: int
+    cells: list[str]
+    remark: bool
+    """Whether it is a comment, which can be a header but not data."""
 
 
 def read_points(content: bytes) -> Doubles:
@@ -47,7 +58,7 @@ def read_camera(content: bytes) -> Doubles:
     """The (3, 4) projection matrix P, which is K [R | t] if the file gives those."""
     value = _structured(content)
     if value is None:
-        value = [number for _, cells in _lines(content) for number in _numbers(cells)]
+        value = _matrix_in_text(_lines(content))
     try:
         if isinstance(value, dict):
             parts = {name.upper(): part for name, part in value.items()}
@@ -93,23 +104,30 @@ def _structured(content: bytes) -> Any:
 
 
 def _lines(content: bytes) -> list[Line]:
-    """Cells are parted by semicolons or tabs, where a comma is the decimal mark; or else by commas
-    or spaces. Brackets, as Python and MATLAB print them, are left out."""
-    text = content.decode(json.detect_encoding(content), "replace")
+    """The lines that hold anything. A row in brackets, as Python prints it, is a line too."""
+    text = content.decode(json.detect_encoding(content), "replace").rstrip()
     if "\0" in text:
         raise InvalidInputError("it is not text, JSON, .npy or .npz")
-    text = re.sub(r"[\])]\s*,?\s*[\[(]|;(?=.*\])", "\n", text.replace("\N{MINUS SIGN}", "-"))
+    if "[" in text or text.startswith("(") or len(text.splitlines()) == 1:
+        text = re.sub(r"[\])]\s*,?\s*[\[(]|;", "\n", text)
+    text = re.sub(r"[\[\]()]", " ", text).replace("\N{MINUS SIGN}", "-")
+    last = text.rstrip().rpartition("\n")[2].strip()
+    separator = next((mark for mark in ";\t," if mark in last), " ")
+    decimal_comma = not re.search(r"\d\.\d", last)
     lines = []
-    for number, line in enumerate(
-        re.sub(r"[\[\]\"']|^\(|\)$", "", text, flags=re.M).splitlines(), 1
-    ):
-        line = line.strip(" \N{NO-BREAK SPACE}")
-        if re.search(r"[;\t].*\w", line) and not re.search(r",\s", line):
-            cells = re.split("[;\t]", line.replace(",", "."))
-        else:
-            cells = line.rstrip(";").split("," if "," in line else None)
-        if any(cells := [cell.strip() for cell in cells]) and not _COMMENT.match(line):
-            lines.append((number, cells))
+    for number, line in enumerate(text.splitlines(), 1):
+        remark = _COMMENT.match(line)
+        line = line[remark.end() :] if remark else line
+        cells = (
+            line.split()
+            if separator == " "
+            else next(csv.reader([line[:_LONGEST_LINE]], delimiter=separator))
+        )
+        cells = [
+            cell.strip().replace(",", ".") if decimal_comma else cell.strip() for cell in cells
+        ]
+        if any(cells):
+            lines.append(Line(number, cells, bool(remark)))
     return lines
 
 
@@ -117,23 +135,29 @@ def _numbers(cells: list[str]) -> list[float]:
     return [float(word) for cell in cells for word in cell.split() if _NUMBER.fullmatch(word)]
 
 
+def _matrix_in_text(lines: list[Line]) -> Doubles:
+    """Without titles, which are lines with words and hardly any numbers."""
+    rows = []
+    for line in lines:
+        numbers, words = _numbers(line.cells), " ".join(line.cells).split()
+        if not line.remark and len(numbers) >= min(3, len(words)):
+            rows.append(numbers)
+    return np.array(rows if len(set(map(len, rows))) == 1 else list(chain(*rows)))
+
+
 def _points_in_table(lines: list[Line]) -> Doubles:
     columns: list[int] | None = None
-    for at, (_, cells) in enumerate(lines):
-        axes = {
-            found[1].lower(): n for n, cell in enumerate(cells) if (found := _AXIS.fullmatch(cell))
-        }
+    for at, line in enumerate(lines[:_MOST_TITLE_LINES]):
+        names = (_AXIS.fullmatch(cell) for cell in line.cells)
+        axes = {name[1].lower(): column for column, name in enumerate(names) if name}
         if len(axes) == 2:
             columns, lines = [axes["x"], axes["y"]], lines[at + 1 :]
             break
-    else:
-        if lines and not _numbers(lines[0][1]):
-            raise InvalidInputError(f"line {lines[0][0]}: a header must name the columns x and y")
-    points = []
-    for number, cells in lines:
-        point = _numbers(
-            cells if columns is None else [cells[n] for n in columns if n < len(cells)]
-        )
+    points: list[list[float]] = []
+    for number, cells, _ in (line for line in lines if not line.remark):
+        point = _numbers([cells[n] for n in columns if n < len(cells)] if columns else cells)
+        if not (point or points or columns):
+            raise InvalidInputError(f"line {number}: a header must name the columns x and y")
         if len(point) != 2:
             raise InvalidInputError(
                 f"line {number} gives {len(point)} numbers for a point; it must give x and y, "

@@ -9,7 +9,7 @@ import numpy as np
 from shapewise_core.arrays import Bools, Bytes, Doubles, Floats
 from shapewise_core.compute import parallel, progress
 from shapewise_core.settings import check_limit
-from shapewise_descriptor import costs, filling, matching, sift_flow, views
+from shapewise_descriptor import costs, filling, matching, polishing, sift_flow, views
 from shapewise_descriptor.description import Kind, Recipe
 from shapewise_descriptor.views import Image, View
 
@@ -26,8 +26,8 @@ SEARCH_SIDE = 8 * sift_flow.TOP_SIDE
 
 _STEP = 2
 _SLIGHT_DISTORTION = 0.15  # Up to 9 degrees or 15%, SIFT flow needs no alignment.
+_SLIGHT_SHIFT = 0.25  # Nor up to this share of the longer side.
 _ROUND_TRIP = 2.0  # By how many nodes the flow there and back may miss its start.
-_LEAST_POLISHED = 8  # Pixels each way.
 
 
 @dataclass(frozen=True)
@@ -55,20 +55,20 @@ def estimate(
     """SIFT flow over the recipe's descriptor, both ways, then polished to a fraction of a pixel.
 
     `smoothness` multiplies the penalty on unlike neighbours. With `align`, a pair that differs by
-    a zoom or a turn is first brought together by `matching.match`.
+    a zoom or a turn is first brought together by `matching.match`. With `fill`, occluded pixels
+    move with the surface around them; without, only those that leave the frame do.
     """
     first, second = View.of(image).within(max_side), View.of(other).within(max_side)
     width, height = first.input_size
     check_limit("max_answer_bytes", 9 * width * height, "the flow would take {} bytes")
     with progress.portion(0, 0.1):
-        homography = _alignment(image, other) if align else None
+        homography = _alignment(first, second) if align else None
     if homography is None:
         second = second.with_side(max(first.size))
     else:
         second = second.warped(homography @ first.to_input, first.size)
     with progress.portion(0.1, 1):
         flow, matched = _search(first, second, recipe, smoothness, fill)
-    flow = _polished(flow, first.pixels, second.pixels)
 
     grid = views.pixel_grid(first.size)
     targets = views.project(second.to_input, grid + flow)
@@ -81,17 +81,21 @@ def estimate(
     )
 
 
-def _alignment(image: Image, other: Image) -> Doubles | None:
+def _alignment(first: View, second: View) -> Doubles | None:
     """The homography between the inputs, where it is worth taking out."""
-    size, other_size = View.of(image).input_size, View.of(other).input_size
-    found = matching.match(image, other, max_side=matching.SEARCH_SIDE, thorough=size != other_size)
+    size, other_size = first.input_size, second.input_size
+    found = matching.match(
+        first, second, max_side=matching.SEARCH_SIDE, thorough=size != other_size
+    )
     if found.homography is None:
         return None
-    corners = np.array([(0, 0, 1), (size[0], 0, 1), (0, size[1], 1), (*size, 1)])
-    if len(set(np.sign(corners @ found.homography[2]))) > 1:  # Its horizon crosses the image.
+    sides = np.sign(views.corners(size) @ found.homography[2, :2] + found.homography[2, 2])
+    if len(set(sides)) > 1:  # Its horizon crosses the image.
         return None
-    local = views.jacobian(found.homography, found.points[found.inliers].mean(axis=0))
-    slight = np.linalg.norm(local - np.eye(2), 2) < _SLIGHT_DISTORTION
+    middle = found.points[found.inliers].mean(axis=0)
+    distortion = np.linalg.norm(views.jacobian(found.homography, middle) - np.eye(2), 2)
+    shift = np.linalg.norm(views.project(found.homography, middle) - middle) / max(size)
+    slight = distortion < _SLIGHT_DISTORTION and shift < _SLIGHT_SHIFT
     return None if slight and size == other_size else found.homography
 
 
@@ -105,67 +109,34 @@ def _search(
     small, other_small = first.with_side(side), second.with_side(side)
     with progress.portion(0, 0.4):
         features = costs.features(small, other_small, recipe, _STEP)
-    energy = sift_flow.Energy().stiffened(smoothness)
     with progress.portion(0.4, 1):
         there, back = parallel.map(
-            lambda pair: sift_flow.solve(*pair, energy),
+            lambda pair: sift_flow.solve(pair[0], pair[1], smoothness),
             (features, features[::-1]),
             stage="matching",
         )
-    ends: Any = views.pixel_grid(views.size_of(there)) + there
-    miss = there + cv2.remap(back, ends, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-    matched = (np.hypot(miss[..., 0], miss[..., 1]) <= _ROUND_TRIP) & views.inside(
-        ends, views.size_of(back)
-    )
-    matched = cv2.medianBlur(matched.view(np.uint8), 5).view(bool)
-    filled = there.copy()
-    filling.from_alike(filled, matched, features[0].colours)
-    leaving = ~views.inside(ends - there + filled, views.size_of(back))
-    there = filled if fill else np.where(leaving[..., None], filled, there)
+    there, matched = _checked(there, back, features[0].colours, fill)
 
     # Node (i, j) lies at pixel (i, j) x _STEP of a small view.
     to_nodes = (np.diag([1 / _STEP, 1 / _STEP, 1]) @ small.from_input @ first.to_input)[:2]
-    flow, matched_bytes = (
-        cv2.warpAffine(
-            nodes,
-            to_nodes,
-            first.size,
-            flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
-        for nodes in (there, matched.view(np.uint8))
-    )
-    return np.asarray(flow * (_STEP * max(first.size) / side), np.float32), matched_bytes.view(bool)
+
+    def per_pixel(nodes: Any) -> Any:
+        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(nodes, to_nodes, first.size, None, flags, cv2.BORDER_REPLICATE)
+
+    step = _STEP * max(first.size) / side
+    flow = polishing.polish(per_pixel(there) * step, first.pixels, second.pixels, step)
+    return flow, per_pixel(matched.view(np.uint8)).view(bool)
 
 
-def _polished(flow: Floats, pixels: Bytes, other: Bytes) -> Floats:
-    """Brox's variational refinement, which turns whole steps into fractions of a pixel."""
-    height, width = np.maximum(pixels.shape[:2], other.shape[:2]).tolist()
-
-    def padded(planes: Any) -> Any:
-        below, right = height - planes.shape[0], width - planes.shape[1]
-        return cv2.copyMakeBorder(planes, 0, below, 0, right, cv2.BORDER_REPLICATE)
-
-    greys = [padded(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY)) for each in (pixels, other)]
-    refined = _refined(padded(flow), *greys)
-    return np.asarray(refined[: len(flow), : flow.shape[1]], np.float32)
-
-
-def _refined(flow: Any, grey: Any, other: Any, *, finest: bool = True) -> Any:
-    """One pass moves the flow by about a pixel, so most of the work is done at the nodes' size."""
-    size = views.size_of(grey)
-    if min(size) < _LEAST_POLISHED:
-        return flow
-    if finest or max(size) > SEARCH_SIDE * 0.75:
-        half = size[0] // 2, size[1] // 2
-        greys = (cv2.resize(each, half, interpolation=cv2.INTER_AREA) for each in (grey, other))
-        coarse = cv2.resize(flow, half, interpolation=cv2.INTER_NEAREST_EXACT) / 2
-        flow = 2 * cv2.resize(_refined(coarse, *greys, finest=False), size)
-    refiner = cv2.VariationalRefinement.create()
-    refiner.setAlpha(10)  # Smoothness.
-    refiner.setDelta(1)  # Constancy of brightness, which matters less than that of the gradient.
-    refiner.setSorIterations(8)
-    refiner.setFixedPointIterations(4 if finest else 8)
-    for _ in range(1 if finest else 2):
-        flow = refiner.calc(grey, other, flow)
-    return flow
+def _checked(there: Floats, back: Floats, colours: Bytes, fill: bool) -> tuple[Floats, Bools]:
+    """The flow with its failures filled in, and where it survives the round trip."""
+    grid, other_size = views.pixel_grid(views.size_of(there)), views.size_of(back)
+    ends: Any = grid + there
+    miss = there + cv2.remap(back, ends, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    matched = (np.linalg.norm(miss, axis=2) <= _ROUND_TRIP) & views.inside(ends, other_size)
+    matched = cv2.medianBlur(matched.view(np.uint8), 5).view(bool)
+    filled = there.copy()
+    filling.from_alike(filled, matched, colours)
+    wanted = fill | ~views.inside(grid + filled, other_size)
+    return np.where(wanted[..., None], filled, there), matched

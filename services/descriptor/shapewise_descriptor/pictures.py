@@ -98,7 +98,7 @@ def warped(other: Bytes, flow: Floats) -> Bytes:
     def pull(rows: slice) -> Any:
         places: Any = views.pixel_grid(views.size_of(flow[rows])) + flow[rows]
         places[..., 1] += rows.start
-        pixels = cv2.remap(other, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        pixels = cv2.remap(other, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return pixels * views.inside(places, views.size_of(other))[..., None]
 
     return np.vstack([pull(rows) for rows in _bands(flow)])

@@ -18,7 +18,12 @@ RECIPES: dict[Kind, Recipe] = {
     "sid": Recipe("sid", radius=8, segmentation="softmask", sharpness=10),
 }
 """What suits a rectified pair for each kind. The first serves it best."""
-ENERGY = sweep.Energy()
+ENERGY = sweep.Energy(
+    costs.DataTerm(cap=0.8, colour_weight=0.025, colour_cap=0.5, unseen=0.8),
+    costs.Smoothness(slope=0.4, jump=1.5, at_contours=0.1),
+    doubt=np.inf,
+    speck=2e-4,
+)
 WORKING_SIDE = 1024
 
 _ROW_TOLERANCE = 0.01  # Of the longer side: how far apart the rows of a rectified pair may be.
@@ -87,10 +92,14 @@ def disparity(
 
     with progress.portion(0, 0.3):
         ours, theirs = costs.features(first, second, recipe)
-    energy = ENERGY.stiffened(smoothness)
     with progress.portion(0.3, 1):
         found, visible = sweep.solve(
-            ours, theirs, sweep.Epipolar(-1.0, 0.0, 0.0), (low / scale, high / scale), energy
+            ours,
+            theirs,
+            sweep.Epipolar(-1.0, 0.0, 0.0),
+            (low / scale, high / scale),
+            ENERGY,
+            smoothness,
         )
     filling.from_behind(found, visible)
     return Disparity(

@@ -7,6 +7,8 @@ of a descriptor's samples by exp(-lambda |y(centre) - y(sample)|^2).
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 import cv2
@@ -29,8 +31,8 @@ Method = Literal["none", "softmask", "eigen"]
 Mask = NDArray[Any]
 """(H, W): whole numbers that name regions, or a soft matte of floats in 0..1."""
 
-PLANES = 6
-"""The length of the vectors that either method gives."""
+COMPONENTS, EIGENVECTORS = 4, 12
+"""The length of the vectors that each method gives."""
 
 _MOST_PIXELS = 1 << 20  # A larger image is embedded at a stride.
 _MODELS_ACROSS, _MODEL_RADIUS, _MODEL_PIXELS = 12, 2, 1 << 14
@@ -51,12 +53,16 @@ class Embedding:
 
     def layers(self, gated: list[Layer]) -> list[Layer]:
         """What to sample: each layer's probes, no more finely than that layer, then the centre."""
-        centre = np.zeros((1, 2), np.float32)
-        wanted = [*((layer.stride, layer.probes) for layer in gated), (self.stride, centre)]
-        strides = [max(stride, self.stride) for stride, _ in wanted]
+        wanted = [(max(layer.stride, self.stride), layer.probes) for layer in gated]
+        wanted.append((self.stride, np.zeros((1, 2), np.float32)))
         return [
-            Layer([levels[stride] for levels in self._pyramids], stride, 0, probes)
-            for stride, (_, probes) in zip(strides, wanted, strict=True)
+            Layer(
+                [levels[stride] for levels in self._pyramids],
+                stride,
+                top=0,
+                probes=np.vstack([probes for _, probes in alike]),
+            )
+            for stride, alike in groupby(wanted, itemgetter(0))
         ]
 
     @cached_property
@@ -99,8 +105,8 @@ def soft_masks(pixels: Bytes) -> Embedding:
     shares = (counts[present] / codes.size).astype(np.float32)
     masks -= shares @ masks
     variances, axes = np.linalg.eigh((masks.T * shares) @ masks)
-    table = np.zeros((len(counts), PLANES), np.float32)
-    table[present] = masks @ axes[:, -PLANES:] / np.sqrt(2 * variances[-PLANES:].sum() + 1)
+    table = np.zeros((len(counts), COMPONENTS), np.float32)
+    table[present] = masks @ axes[:, -COMPONENTS:] / np.sqrt(2 * variances[-COMPONENTS:].sum() + 1)
     return Embedding(np.take(table, codes, axis=0), stride)
 
 
@@ -112,7 +118,7 @@ def eigenvectors(pixels: Bytes) -> Embedding:
     strength = detect(reduced, _boundary_detector()).strength
     cell = _stride_within(strength.shape, _CUT_PIXELS)
     barrier = cv2.dilate(strength, np.ones((cell, cell), np.uint8))[::cell, ::cell]
-    values, vectors = normalised_cuts(np.asarray(barrier, np.float32), count=PLANES)
+    values, vectors = normalised_cuts(np.asarray(barrier, np.float32), count=EIGENVECTORS)
     vectors /= np.sqrt(np.maximum(values, values.max() / 16) + 1e-9)[:, None, None]
     vectors /= np.sqrt(2 * vectors.var(axis=(1, 2)).sum()) + 1e-9
     coarse_stride = min(PERIOD, stride * cell)

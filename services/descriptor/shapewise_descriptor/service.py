@@ -1,13 +1,13 @@
 """The descriptor contract, on top of the library."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from shapewise_api.v1 import descriptor_pb2 as pb
-from shapewise_core.arrays import Doubles
+from shapewise_core.arrays import Bytes, Doubles
 from shapewise_core.compute import parallel
 from shapewise_core.contract.arrays import array_message
 from shapewise_core.contract.media_types import FLO, NPZ, PFM, PLY, PNG
@@ -100,7 +100,7 @@ def flow(request: pb.EstimateFlowRequest, call: Call[None]) -> Answer:
     response = pb.EstimateFlowResponse(
         aligned=found.aligned, **_sizes(first), **_array_fields(request, call, arrays)
     )
-    painters = {
+    painters: dict[str, Callable[[], Bytes]] = {
         "colour": lambda: pictures.flow_in_colour(found.flow),
         "warped": lambda: pictures.warped(read_image(request.other).pixels, found.flow),
         "occluded": lambda: found.occluded * np.uint8(255),

@@ -27,13 +27,14 @@ FOVEA = 0.18
 FAINT = 0.3
 """A contrast, in grey levels, below which a derivative is taken for noise."""
 RADIAL_FREQUENCIES = 3
+RADIAL_PERIOD = 1.1
+"""Of the first radial frequency, in lengths of a ray."""
 ANGULAR_FREQUENCIES = 4
 SECTORS = 8
 """The directions that SID-Rot keeps apart."""
 
 _GROWTH = 1.29  # From one ring to the next.
 _INNERMOST = 4.0  # Pixels. Smaller rings see noise and the pixel grid.
-_RADIAL_PERIOD = 1.1  # Of the first radial frequency, in lengths of a ray.
 _FLOOR = 0.05
 _RADIAL_ROWS = 8  # The cosines and sines of the radial frequencies, padded for `simd.multiply`.
 _CELL = CHANNELS * LANES
@@ -66,6 +67,7 @@ class Sid(NamedTuple):
             stride, probes = scale_space.stride_for(FOVEA * radius), radius * self.directions
             rows = rows_needed(band, stride, probes)
             top, planes = scale_space.gradients(levels[stride], FOVEA * radius / stride, rows)
+            _damp(planes[0].ravel(), planes[1].ravel())
             layers.append(Layer(list(planes), stride, top, probes))
         return layers
 
@@ -88,7 +90,7 @@ def _spectrum(rings: int, angles: Doubles, turning: bool) -> Spectrum:
     # Zoom pushes rings off one end of the ray and on at the other, so the ends count for less.
     along = (np.arange(rings) + 0.5) / rings
     window = np.sqrt(np.sin(np.pi * along)) / rings
-    radial = window * _waves(2 * np.pi * along / _RADIAL_PERIOD, RADIAL_FREQUENCIES)
+    radial = window * _waves(2 * np.pi * along / RADIAL_PERIOD, RADIAL_FREQUENCIES)
     frequencies = range(RADIAL_FREQUENCIES + 1)
     if turning:
         angular = _waves(angles, ANGULAR_FREQUENCIES) / RAYS
@@ -125,6 +127,15 @@ def _waves(phases: Doubles, highest: int) -> Doubles:
 
 def _wave_rows(frequency: int, highest: int) -> tuple[int, int | None]:
     return frequency, highest + frequency if frequency else None
+
+
+@kernel
+def _damp(along_x: Floats, along_y: Floats) -> None:
+    """A gradient counts by the root of its length, so that no one edge drowns the rest."""
+    for at in range(len(along_x)):
+        x, y = along_x[at], along_y[at]
+        damping = np.float32(1) / np.sqrt(np.sqrt(x * x + y * y) + np.float32(FAINT))
+        along_x[at], along_y[at] = x * damping, y * damping
 
 
 @kernel
@@ -165,10 +176,7 @@ def _measure(
     derivatives: Floats,
     table: Floats,
 ) -> None:
-    """Fill the log-polar table, [ray][ring][channel][lane], each ring free of its contrast.
-
-    A gradient counts by the root of its length, so that one strong edge does not drown the rest.
-    """
+    """Fill the log-polar table, [ray][ring][channel][lane], each ring free of its contrast."""
     rings, plane = samples.shape[1] // RAYS, samples.shape[1] * PITCH
     for ring in range(rings):
         energy, support = simd.splat(0), simd.splat(1)
@@ -176,12 +184,10 @@ def _measure(
             at = (ring * RAYS + ray) * PITCH + point
             x, y, gate = load(samples, at), load(samples, at + plane), load(gates, at)
             cos, sin = simd.broadcast(directions, 2 * ray), simd.broadcast(directions, 2 * ray + 1)
-            square = x * x + y * y
-            damping = simd.inverse(simd.sqrt(simd.sqrt(square) + FAINT))
-            weight = gate * damping
-            store(derivatives, 2 * ray * LANES, (x * cos + y * sin) * weight)
-            store(derivatives, (2 * ray + 1) * LANES, (y * cos - x * sin) * weight)
-            energy += square * damping * weight
+            along, across = x * cos + y * sin, y * cos - x * sin
+            store(derivatives, 2 * ray * LANES, along * gate)
+            store(derivatives, (2 * ray + 1) * LANES, across * gate)
+            energy += (x * x + y * y) * gate
             support += gate
         scale = simd.inverse(simd.sqrt(energy * simd.inverse(support) + FAINT * FAINT))
         for ray in range(RAYS):
@@ -197,7 +203,7 @@ def _measure(
 def _moduli(sums: Floats, terms: Longs, batch: Floats) -> None:
     """Each to the power 3/4, which keeps the few largest from deciding every comparison."""
     for term in range(len(terms)):
-        sign = np.float32(terms[term, 4])
+        sign = simd.splat(terms[term, 4])
         for at in range(0, _CELL, LANES):
             real = load(sums, terms[term, 0] + at) - load(sums, terms[term, 1] + at) * sign
             imaginary = load(sums, terms[term, 2] + at) + load(sums, terms[term, 3] + at) * sign

@@ -1,12 +1,11 @@
 """Dense matching along epipolar lines, smoothed by TRW-S (thesis, section 3.2).
 
 Both kinds of stereo come to this. Once the second view has been warped by the homography of some
-plane, a pixel x appears in it at x + parallax x epipole, in homogeneous coordinates. For a
-rectified pair that plane is at infinity, the epipole is (-1, 0, 0), and the parallax is the disparity.
+plane, a pixel p appears in it at p + parallax x epipole, in homogeneous coordinates. For a
+rectified pair that plane is at infinity, the epipole is (-1, 0, 0), and parallax is disparity.
 """
 
 import math
-from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import cv2
@@ -19,10 +18,11 @@ from shapewise_core.compute.simd import LANES
 from shapewise_core.learning import message_passing
 from shapewise_core.learning.message_passing import FORBIDDEN, Slopes
 from shapewise_descriptor import costs
-from shapewise_descriptor.costs import DataTerm, Features
+from shapewise_descriptor.costs import DataTerm, Features, Smoothness
 
 _MOST_COSTS = 14_000_000  # A larger volume is searched at half size, then in narrow windows.
-_BEHIND = 1e-3
+_ITERATIONS = 3
+_BEHIND = 1e-3  # The least homogeneous weight.
 _SAME_SURFACE = 1.5  # In steps of parallax.
 
 
@@ -44,27 +44,24 @@ class Epipolar(NamedTuple):
         return np.asarray((points + np.outer(parallax, self[:2])) / scale + (self.left, self.top))
 
 
-@dataclass(frozen=True)
-class Energy:
-    """Neighbours cost min(`slope` x their difference in parallax, `jump`), less at a contour."""
+class Energy(NamedTuple):
+    """What is minimised, and which of its matches are believed."""
 
-    data: DataTerm = DataTerm(cap=0.8, colour_weight=0.025, colour_cap=0.5, unseen=0.8)
-    slope: float = 0.4
-    jump: float = 1.5
-    softness: float = 20.0
-    least: float = 0.1
-    iterations: int = 3
-    doubt: float = math.inf
-    """A match that costs more than this, on average around a pixel, is not believed."""
-    speck: float = 2e-4
-    """Nor is a surface smaller than this share of the image."""
-
-    def stiffened(self, smoothness: float) -> "Energy":
-        return replace(self, slope=self.slope * smoothness, jump=self.jump * smoothness)
+    data: DataTerm
+    smoothness: Smoothness
+    doubt: float
+    """A match that costs more than this, on average around a pixel, counts as occluded."""
+    speck: float
+    """So does a surface smaller than this share of the image."""
 
 
 def solve(
-    first: Features, second: Features, lines: Epipolar, span: tuple[float, float], energy: Energy
+    first: Features,
+    second: Features,
+    lines: Epipolar,
+    span: tuple[float, float],
+    energy: Energy,
+    smoothness: float,
 ) -> tuple[Floats, Bools]:
     """Each pixel's parallax within `span`, and whether the second view shows that pixel."""
     height, width = first.shape
@@ -74,7 +71,7 @@ def solve(
     if labels > LANES and labels * height * width > _MOST_COSTS:
         with progress.portion(0, 0.5):
             halves = first.halved(), second.halved(), lines.halved(), (low / 2, high / 2)
-            coarse, _ = solve(*halves, energy)
+            coarse, _ = solve(*halves, energy, smoothness)
         guess = np.rint(2 * coarse).repeat(2, axis=0).repeat(2, axis=1)[:height, :width]
         origins, labels = (guess - LANES // 2).clip(low, high).astype(np.int32), LANES
 
@@ -84,12 +81,12 @@ def solve(
         lambda rows: _tabulate(first, second, lines, origins, high, term, *rows, volume),
         parallel.spans(height, at_least=16),
     )
-    cohesion = costs.cohesion(first.colours, energy.softness, energy.least)
+    slopes, jumps = energy.smoothness.on_edges(first.colours, smoothness)
     edges = message_passing.grid_edges(height, width)
     found = message_passing.minimise(
         volume.reshape(-1, labels),
-        slopes=Slopes(edges, energy.slope * cohesion, energy.jump * cohesion, origins.ravel()),
-        iterations=energy.iterations,
+        slopes=Slopes(edges, slopes, jumps, origins.ravel()),
+        iterations=_ITERATIONS,
         tolerance=0,
     )
     progress.report("matching", 1, 1)

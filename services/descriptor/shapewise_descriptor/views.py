@@ -140,6 +140,11 @@ def zoom(homography: Doubles, point: Any) -> float:
     return float(np.sqrt(np.abs(np.linalg.det(jacobian(homography, point)))))
 
 
+def corners(size: Size) -> Doubles:
+    """The (4, 2) corners of an image of this size."""
+    return np.array([(0, 0), (1, 0), (0, 1), (1, 1)], np.float64) * size
+
+
 def pixel_grid(size: Size) -> Floats:
     """Each pixel's own (x, y), as (h, w, 2)."""
     grid = np.empty((size[1], size[0], 2), np.float32)

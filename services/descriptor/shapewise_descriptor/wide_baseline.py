@@ -1,13 +1,13 @@
 """Depth from two views with known cameras, however far apart they stand.
 
-Sparse matches give the range of depths and the scene's dominant plane. Warping the second view by
-that plane's homography undoes most of the foreshortening, and the rest is a sweep of parallel
-planes (`sweep`).
+Sparse matches give a rough range of depths and the scene's dominant plane. Warping the second view
+by that plane's homography undoes most of the foreshortening, and the rest is a `sweep` of planes.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,9 +30,7 @@ RECIPES: dict[Kind, Recipe] = {
 """What suits a wide baseline for each kind. The first serves it best."""
 ENERGY = sweep.Energy(
     costs.DataTerm(cap=0.9, colour_weight=0.008, colour_cap=0.2, unseen=0.95),
-    slope=0.12,
-    jump=1.4,
-    least=0.3,
+    costs.Smoothness(slope=0.12, jump=1.4, at_contours=0.3),
     doubt=0.75,
     speck=2e-3,
 )
@@ -85,53 +83,84 @@ def depth(
     # From here on the first view's pixels are those of the working size.
     pair = cameras.Pair.of(first.from_input @ camera, other_camera)
     with progress.portion(0, 0.15):
-        points, inverse, on_plane = _survey(image, other, first, pair)
+        points, inverse, on_plane = _survey(first, second, pair)
     nearest, farthest = _inverse_range(inverse, min_depth, max_depth)
-    plane = _plane(points[on_plane], inverse[on_plane], (nearest + farthest) / 2)
-    homography = pair.at_infinity + np.outer(pair.epipole, plane)
-
-    # A step of parallax moves the middle of the image by about a pixel.
-    epipole = np.linalg.solve(homography, pair.epipole)
-    outline = _outline(first.size)
-    step = 1 / np.linalg.norm(epipole[:2] - outline * epipole[2], axis=1).mean()
-    on_outline = cameras.homogeneous(outline) @ plane
-    ends = np.array([farthest - on_outline.max(), nearest - on_outline.min()]) / step
-    low, high = ends.clip(-max(first.size), max(first.size)).tolist()
-
+    planes = _Planes.fitted(
+        pair, points[on_plane], inverse[on_plane], np.sqrt(nearest * farthest), first.size
+    )
     describer = recipe if callable(recipe) else partial(costs.features, recipe=recipe)
-    lines, energy = sweep.Epipolar(*(epipole * step).tolist()), ENERGY.stiffened(smoothness)
-    reach = lines.partners(np.tile(outline, (3, 1)), np.repeat([low, 0, high], len(outline)))
     with progress.portion(0.15, 0.3):
-        warped, placed = _warped(second, homography, lines, reach, first.size)
-        points, rough = _rehearse(first, warped, placed, (low, high), describer, energy)
-    if len(rough):
-        slack = _SLACK * max(first.size)
-        low, high = max(low, rough.min() - slack), min(high, rough.max() + slack)
-        reach = np.vstack([lines.partners(points, rough) + side for side in (-slack, slack)])
-        warped, placed = _warped(second, homography, lines, reach, first.size)
+        span, reach = _rehearse(first, second, planes, planes.span(farthest, nearest), describer)
     with progress.portion(0.3, 0.7):
-        ours, theirs = describer(first, warped)
+        second, lines = planes.warp(second, reach)
+        ours, theirs = describer(first, second)
     with progress.portion(0.7, 1):
-        parallax, visible = sweep.solve(ours, theirs, placed, (low, high), energy)
+        parallax, visible = sweep.solve(ours, theirs, lines, span, ENERGY, smoothness)
     filling.from_alike(parallax[..., None], visible, ours.colours)
-    found = parallax * step + views.pixel_grid(first.size) @ plane[:2] + plane[2]
+
+    found = planes.inverse_depth(parallax)
     visible &= (found >= farthest) & (found <= nearest)
     full = views.enlarged(found.clip(farthest, nearest).astype(np.float32), first.input_size)
     return Depth(np.reciprocal(full, out=full), views.enlarged(~visible, first.input_size))
 
 
-def _survey(
-    image: Image, other: Image, first: View, pair: cameras.Pair
-) -> tuple[Doubles, Doubles, Bools]:
+@dataclass(frozen=True)
+class _Planes:
+    """The planes that are swept: inverse depth = `base` . (x, y, 1) + parallax x `step`."""
+
+    base: Doubles
+    step: float
+    homography: Doubles
+    """Of the base plane, from the first view to the second input."""
+    lines: sweep.Epipolar
+    size: Size
+    """Of the first view."""
+
+    @classmethod
+    def fitted(
+        cls, pair: cameras.Pair, points: Doubles, inverse: Doubles, otherwise: float, size: Size
+    ) -> Self:
+        """Through coplanar points; with too few, facing the camera at inverse depth `otherwise`."""
+        base = np.array([0, 0, otherwise])
+        if len(points) >= _LEAST_MATCHES:
+            base = np.linalg.lstsq(cameras.homogeneous(points), inverse)[0]
+        homography = pair.at_infinity + np.outer(pair.epipole, base)
+        epipole = np.linalg.solve(homography, pair.epipole)
+        # One step moves a point by about a pixel.
+        step = 1 / np.linalg.norm(epipole[:2] - views.corners(size) * epipole[2], axis=1).mean()
+        return cls(base, step, homography, sweep.Epipolar(*(epipole * step).tolist()), size)
+
+    def span(self, farthest: float, nearest: float) -> tuple[float, float]:
+        """The parallax that covers two inverse depths at every pixel, as far as can be in view."""
+        base = cameras.homogeneous(views.corners(self.size)) @ self.base
+        ends = np.array([farthest - base.max(), nearest - base.min()]) / self.step
+        low, high = ends.clip(-max(self.size), max(self.size)).tolist()
+        return low, high
+
+    def inverse_depth(self, parallax: Floats) -> Doubles:
+        base = views.pixel_grid(self.size) @ self.base[:2] + self.base[2]
+        return np.asarray(base + parallax * self.step, np.float64)
+
+    def warp(self, second: View, reach: Doubles) -> tuple[View, sweep.Epipolar]:
+        """The second view as the base plane maps it onto the first, around (N, 2) `reach`."""
+        margin = _MOST_MARGIN * max(self.size)
+        reach = reach.clip(-margin, np.add(self.size, margin))
+        left, top = np.floor(reach.min(axis=0)).tolist()
+        width, height = (4 * (np.ptp(reach, axis=0) // 4 + 1)).astype(int).tolist()
+        view = second.warped(self.homography @ views.shifting(left, top), (width, height))
+        return view, self.lines._replace(left=-left, top=-top)
+
+
+def _survey(first: View, second: View, pair: cameras.Pair) -> tuple[Doubles, Doubles, Bools]:
     """The sparse matches that fit the cameras: places, inverse depths, and which are coplanar."""
-    found = matching.match(image, other, max_side=matching.SEARCH_SIDE)
+    found = matching.match(first, second, max_side=matching.SEARCH_SIDE)
     points = views.project(first.from_input, found.points)
     inverse, misses = pair.triangulate(points, found.other_points)
-    fitting = (misses <= _EPIPOLAR_TOLERANCE * max(View.of(other).input_size) + 1) & (inverse > 0)
+    fitting = (misses <= _EPIPOLAR_TOLERANCE * max(second.input_size) + 1) & (inverse > 0)
     if len(points) >= matching.CONVINCING_INLIERS and fitting.mean() < 0.3:
         raise InvalidInputError(
             f"the cameras do not fit the images: only {fitting.sum()} of {len(points)} matches lie "
-            "on their epipolar lines and in front. Check that the cameras are in the images' order, "
+            "on their epipolar lines and in front. Check that they are in the images' order, "
             "and for images of this size"
         )
     fitting &= fitting.sum() >= _LEAST_MATCHES
@@ -146,51 +175,29 @@ def _inverse_range(
         raise InvalidInputError(
             "the images share too little to tell how far the scene is; give min_depth and max_depth"
         )
-    nearest = (
-        1 / min_depth
-        if min_depth
-        else 2 * max(np.percentile(inverse, 99), 1 / (max_depth or np.inf))
-    )
+    if min_depth:
+        nearest = 1 / min_depth
+    else:
+        nearest = 2 * max(np.percentile(inverse, 99), 1 / (max_depth or np.inf))
     return nearest, 1 / max_depth if max_depth else nearest * _FARTHEST
 
 
-def _plane(points: Doubles, inverse: Doubles, middle: float) -> Doubles:
-    """Inverse depth is linear in (x, y, 1) on a plane. Without enough points it faces the camera."""
-    if len(points) < _LEAST_MATCHES:
-        return np.array([0, 0, middle])
-    return np.asarray(np.linalg.lstsq(cameras.homogeneous(points), inverse)[0], np.float64)
-
-
-def _outline(size: Size) -> Doubles:
-    return np.array([(0, 0), (1, 0), (0, 1), (1, 1)], np.float64) * size
-
-
-def _warped(
-    second: View, homography: Doubles, lines: sweep.Epipolar, reach: Doubles, size: Size
-) -> tuple[View, sweep.Epipolar]:
-    """The second view as the plane maps it onto the first, around the (N, 2) points of `reach`."""
-    margin = _MOST_MARGIN * max(size)
-    reach = reach.clip(-margin, np.add(size, margin))
-    left, top = np.floor(reach.min(axis=0)).tolist()
-    width, height = (4 * (np.ptp(reach, axis=0) // 4 + 1)).astype(int).tolist()
-    view = second.warped(homography @ views.shifting(left, top), (width, height))
-    return view, lines._replace(left=-left, top=-top)
-
-
 def _rehearse(
-    first: View,
-    second: View,
-    lines: sweep.Epipolar,
-    span: tuple[float, float],
-    describer: Describer,
-    energy: sweep.Energy,
-) -> tuple[Doubles, Floats]:
-    """The pixels that match at a quarter of the size, and their parallax.
+    first: View, second: View, planes: _Planes, span: tuple[float, float], describer: Describer
+) -> tuple[tuple[float, float], Doubles]:
+    """Sweep at a quarter of the size, to narrow the `span` and the part of the second view needed.
 
-    Sparse matches miss whole objects, so they cannot be trusted to narrow the search. This can.
+    Sparse matches miss whole objects, so they cannot be trusted to do that.
     """
+    (low, high), corners = span, views.corners(first.size)
+    reach = planes.lines.partners(np.tile(corners, (3, 1)), np.repeat([low, 0, high], len(corners)))
+    second, lines = planes.warp(second, reach)
     ours, theirs = describer(first.scaled(1 / 4), second.scaled(1 / 4))
-    parallax, visible = sweep.solve(
-        ours, theirs, lines.halved().halved(), (span[0] / 4, span[1] / 4), energy
-    )
-    return np.argwhere(visible)[:, ::-1] * 4 + 1.5, 4 * parallax[visible]
+    quarter = lines.halved().halved(), (low / 4, high / 4)
+    parallax, visible = sweep.solve(ours, theirs, *quarter, ENERGY, smoothness=1)
+    if not visible.any():
+        return span, reach
+    found, slack = 4 * parallax[visible].astype(np.float64), _SLACK * max(first.size)
+    reach = planes.lines.partners(4 * np.argwhere(visible)[:, ::-1] + 1.5, found)
+    narrowed = max(low, found.min() - slack), min(high, found.max() + slack)
+    return narrowed, np.array([reach.min(axis=0) - slack, reach.max(axis=0) + slack])

@@ -187,10 +187,10 @@ def _send(field: _Field, direction: int) -> float:
             store(belief, at, total)
             lowest = simd.minimum(lowest, total)
         chains = max(middle - start, stop - middle, 1)
-        share = np.float32(1) / np.float32(chains)
+        share = 1 / chains
         start, stop = (middle, stop) if direction > 0 else (start, middle)
         if stop - start < chains:  # Some of the chains through this node end here.
-            bound += simd.least(lowest) * (1 - (stop - start) / chains)
+            bound += float(simd.least(lowest)) * (1 - (stop - start) / chains)
         for link in range(start, stop):
             edge, other = links[np.uint64(link), 0], links[np.uint64(link), 1]
             lowest = simd.splat(FORBIDDEN)
@@ -198,7 +198,7 @@ def _send(field: _Field, direction: int) -> float:
                 part = load(belief, at) * share - load(messages, edge * size + at)
                 store(offer, LANES + at, part)
                 lowest = simd.minimum(lowest, part)
-            floor = simd.least(lowest)
+            floor = float(simd.least(lowest))
             bound += floor
             if edge < len(tables):
                 _through_table(offer, floor, tables, edge, direction > 0, messages)
@@ -217,7 +217,7 @@ def _links_of(starts: Ints, node: np.uint64) -> tuple[int, int, int]:
 
 @kernel(inline=True)
 def _through_table(
-    offer: Floats, floor: np.float32, tables: Floats, edge: int, forwards: bool, messages: Floats
+    offer: Floats, floor: float, tables: Floats, edge: int, forwards: bool, messages: Floats
 ) -> None:
     _, labels, size = tables.shape
     table = edge * labels * size
@@ -240,20 +240,20 @@ def _through_table(
 @kernel(inline=True)
 def _through_slope(
     offer: Floats,
-    floor: np.float32,
-    weight: np.float32,
-    cap: np.float32,
+    floor: float,
+    weight: float,
+    cap: float,
     shift: int,
     edge: int,
     messages: Floats,
 ) -> None:
     """The receiver's label l is the sender's l + `shift`. Only those within reach beat the cap."""
     size = messages.shape[1]
-    reach = int(min(cap / weight, np.float32(size + abs(shift))))
+    reach = int(min(cap / weight, size + abs(shift)))
     for at in range(0, size, LANES):
         best, centre = simd.splat(floor + cap), at + shift
         for apart in range(max(-reach, 1 - LANES - centre), min(reach + 1, size - centre)):
-            penalty = weight * np.float32(abs(apart))
+            penalty = weight * abs(apart)
             best = simd.minimum(best, load(offer, LANES + centre + apart) + penalty)
         store(messages, edge * size + at, best - floor)
 
