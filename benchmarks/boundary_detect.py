@@ -19,6 +19,7 @@ import onnxruntime
 from PIL import Image
 
 from benchmarks import bsds500
+from benchmarks.baselines import Gradient
 from shapewise_boundary.detection import Detector, detect, finder, load
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute import parallel
@@ -28,15 +29,6 @@ from shapewise_core.media.images import read_image
 from shapewise_core.settings import settings
 
 PEER = "PiDiNet-tiny"
-
-
-class Gradient:
-    """The trivial baseline: the gradient magnitude of the blurred grey image."""
-
-    def strength(self, pixels: Bytes) -> Floats:
-        grey = cv2.GaussianBlur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) / np.float32(255), None, 2)
-        slope = cv2.magnitude(cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1))
-        return np.minimum(slope, 1)
 
 
 class PiDiNet:

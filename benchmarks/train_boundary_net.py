@@ -4,35 +4,19 @@ It takes about an hour on one core. The test split is read only at the end, for 
 """
 
 import argparse
-from contextlib import ExitStack
 from dataclasses import replace
 from importlib import resources
 from pathlib import Path
 
-from tqdm import tqdm
-
-from benchmarks import bsds500
+from benchmarks import bsds500, rebuilding
 from shapewise_boundary import net
 from shapewise_boundary.detection import finder, load
-from shapewise_core.compute import checkpoints, parallel, progress
+from shapewise_core.compute import progress
 from shapewise_core.learning.curve_evaluation import score
+from shapewise_core.learning.curve_training import with_threshold
 from shapewise_core.learning.model_file import ModelFile
 
 SHIPPED = Path(str(resources.files("shapewise_boundary"))) / "models" / "default.model"
-
-
-class FolderKeeper:
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._folder = folder
-
-    def get(self, name: str) -> bytes | None:
-        path = self._folder / name
-        return path.read_bytes() if path.exists() else None
-
-    def put(self, name: str, content: bytes) -> None:
-        (partial := self._folder / "partial").write_bytes(content)
-        partial.replace(self._folder / name)
 
 
 def build() -> ModelFile:
@@ -41,7 +25,7 @@ def build() -> ModelFile:
         model = net.train(examples, from_scratch=True)
     with progress.portion(0.98, 0.99):
         threshold = round(score(finder(load(model)), examples[::3]).best.threshold, 3)
-    model = replace(model, config={**model.config, "threshold": threshold})
+    model = with_threshold(model, threshold)
     with progress.portion(0.99, 1):
         scores = score(finder(load(model)), bsds500.examples("test"))
     card = {
@@ -58,26 +42,8 @@ def build() -> ModelFile:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--output", type=Path, default=SHIPPED)
-    parser.add_argument(
-        "--checkpoints", type=Path, help="a folder in which a stopped run is kept, and resumed from"
-    )
-    options = parser.parse_args()
-    parallel.confine_libraries()
-
-    with ExitStack() as stack:
-        bar = stack.enter_context(tqdm(total=1.0, bar_format="{l_bar}{bar}| {elapsed}<{remaining}"))
-
-        def show(stage: str, fraction: float) -> None:
-            bar.set_description(stage, refresh=False)
-            bar.update(fraction - bar.n)
-
-        stack.enter_context(progress.watching(show))
-        if options.checkpoints:
-            stack.enter_context(checkpoints.kept_by(FolderKeeper(options.checkpoints)))
-        model = build()
-    options.output.write_bytes(model.to_bytes())
-    print(model.card.scores)
+    rebuilding.add_options(parser)
+    rebuilding.rebuild(build, parser.parse_args(), SHIPPED)
 
 
 if __name__ == "__main__":

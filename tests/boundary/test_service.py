@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -144,3 +145,31 @@ def test_evaluating_a_folder_of_maps_from_the_command_line(server, datasets, tmp
     official = np.loadtxt(check / "expected" / "eval_bdry.txt")[[3, 6, 7]]
     assert [scores[name] for name in ("ods", "ois", "ap")] == pytest.approx(official, abs=0.002)
     assert picture((tmp_path / "curve.png").read_bytes()).shape[:2] == (600, 600)
+
+
+def contours(server, accept="application/json", *, data=None, **files):
+    headers = {"Accept": accept}
+    return server.http.post("/v1/boundary/contours", files=files, data=data, headers=headers)
+
+
+def test_a_disc_has_one_closed_contour_from_its_photo_or_its_edge_map(server):
+    pixels, distance = disc()
+    image = encode_png(pixels)
+    for files in ({"image": image}, {"edges": detect(server, image).content}):
+        first = contours(server, **files).json()["contours"][0]
+        x, y = np.rint([(point["x"], point["y"]) for point in first["points"]]).astype(int).T
+        assert first["closed"]
+        assert np.abs(distance[y, x]).max() < 2.5
+        opened = contours(server, data={"closed": False, "max_contours": 1}, **files).json()
+        assert [contour["closed"] for contour in opened["contours"]] == [False]
+        drawing = ElementTree.fromstring(contours(server, "image/svg+xml", **files).content)
+        assert len(drawing.find(".//{*}polygon").get("points").split()) == len(x)
+        assert picture(contours(server, "image/png", **files).content).shape == pixels.shape
+
+
+def test_contours_need_one_readable_file(server):
+    blank = encode_png(np.zeros((1, 1), np.uint8))
+    assert contours(server, edges=blank).json()["contours"] == []
+    assert "send one file" in contours(server, image=blank, edges=blank).json()["detail"]
+    assert "send one file" in contours(server).json()["detail"]
+    assert contours(server, edges=b"words").json()["detail"].startswith("edges: ")

@@ -1,4 +1,5 @@
 from google.api import annotations_pb2 as _annotations_pb2
+from shapewise_api.v1 import curves_pb2 as _curves_pb2
 from shapewise_api.v1 import models_pb2 as _models_pb2
 from shapewise_api.v1 import options_pb2 as _options_pb2
 from shapewise_api.v1 import uploads_pb2 as _uploads_pb2
@@ -49,6 +50,58 @@ class DetectBoundariesResponse(_message.Message):
     overlay: bytes
     content: bytes
     def __init__(self, model: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., working_width: _Optional[int] = ..., working_height: _Optional[int] = ..., strength: _Optional[bytes] = ..., orientation: _Optional[bytes] = ..., overlay: _Optional[bytes] = ..., content: _Optional[bytes] = ...) -> None: ...
+
+class GroupContoursRequest(_message.Message):
+    __slots__ = ("image", "edges", "closed", "max_contours", "method", "model", "max_side", "overlay", "accept")
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    CLOSED_FIELD_NUMBER: _ClassVar[int]
+    MAX_CONTOURS_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    MAX_SIDE_FIELD_NUMBER: _ClassVar[int]
+    OVERLAY_FIELD_NUMBER: _ClassVar[int]
+    ACCEPT_FIELD_NUMBER: _ClassVar[int]
+    image: bytes
+    edges: bytes
+    closed: bool
+    max_contours: int
+    method: str
+    model: str
+    max_side: int
+    overlay: bool
+    accept: str
+    def __init__(self, image: _Optional[bytes] = ..., edges: _Optional[bytes] = ..., closed: _Optional[bool] = ..., max_contours: _Optional[int] = ..., method: _Optional[str] = ..., model: _Optional[str] = ..., max_side: _Optional[int] = ..., overlay: _Optional[bool] = ..., accept: _Optional[str] = ...) -> None: ...
+
+class GroupContoursResponse(_message.Message):
+    __slots__ = ("model", "width", "height", "working_width", "working_height", "contours", "overlay", "content")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    WORKING_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    WORKING_HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    CONTOURS_FIELD_NUMBER: _ClassVar[int]
+    OVERLAY_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    width: int
+    height: int
+    working_width: int
+    working_height: int
+    contours: _containers.RepeatedCompositeFieldContainer[Contour]
+    overlay: bytes
+    content: bytes
+    def __init__(self, model: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., working_width: _Optional[int] = ..., working_height: _Optional[int] = ..., contours: _Optional[_Iterable[_Union[Contour, _Mapping]]] = ..., overlay: _Optional[bytes] = ..., content: _Optional[bytes] = ...) -> None: ...
+
+class Contour(_message.Message):
+    __slots__ = ("points", "closed", "cost")
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    CLOSED_FIELD_NUMBER: _ClassVar[int]
+    COST_FIELD_NUMBER: _ClassVar[int]
+    points: _containers.RepeatedCompositeFieldContainer[_curves_pb2.CurvePoint]
+    closed: bool
+    cost: float
+    def __init__(self, points: _Optional[_Iterable[_Union[_curves_pb2.CurvePoint, _Mapping]]] = ..., closed: _Optional[bool] = ..., cost: _Optional[float] = ...) -> None: ...
 
 class TrainBoundariesRequest(_message.Message):
     __slots__ = ("dataset", "name", "method", "labels", "spectral", "steps", "max_side", "seed", "accept")
@@ -113,8 +166,8 @@ class EvaluateBoundariesResponse(_message.Message):
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
         key: str
-        value: OperatingPoint
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[OperatingPoint, _Mapping]] = ...) -> None: ...
+        value: _curves_pb2.OperatingPoint
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_curves_pb2.OperatingPoint, _Mapping]] = ...) -> None: ...
     MODEL_FIELD_NUMBER: _ClassVar[int]
     SPLIT_FIELD_NUMBER: _ClassVar[int]
     ODS_FIELD_NUMBER: _ClassVar[int]
@@ -130,21 +183,9 @@ class EvaluateBoundariesResponse(_message.Message):
     ods: float
     ois: float
     ap: float
-    best: OperatingPoint
-    curve: _containers.RepeatedCompositeFieldContainer[OperatingPoint]
-    images: _containers.MessageMap[str, OperatingPoint]
+    best: _curves_pb2.OperatingPoint
+    curve: _containers.RepeatedCompositeFieldContainer[_curves_pb2.OperatingPoint]
+    images: _containers.MessageMap[str, _curves_pb2.OperatingPoint]
     notes: _containers.RepeatedScalarFieldContainer[str]
     content: bytes
-    def __init__(self, model: _Optional[str] = ..., split: _Optional[str] = ..., ods: _Optional[float] = ..., ois: _Optional[float] = ..., ap: _Optional[float] = ..., best: _Optional[_Union[OperatingPoint, _Mapping]] = ..., curve: _Optional[_Iterable[_Union[OperatingPoint, _Mapping]]] = ..., images: _Optional[_Mapping[str, OperatingPoint]] = ..., notes: _Optional[_Iterable[str]] = ..., content: _Optional[bytes] = ...) -> None: ...
-
-class OperatingPoint(_message.Message):
-    __slots__ = ("threshold", "recall", "precision", "f")
-    THRESHOLD_FIELD_NUMBER: _ClassVar[int]
-    RECALL_FIELD_NUMBER: _ClassVar[int]
-    PRECISION_FIELD_NUMBER: _ClassVar[int]
-    F_FIELD_NUMBER: _ClassVar[int]
-    threshold: float
-    recall: float
-    precision: float
-    f: float
-    def __init__(self, threshold: _Optional[float] = ..., recall: _Optional[float] = ..., precision: _Optional[float] = ..., f: _Optional[float] = ...) -> None: ...
+    def __init__(self, model: _Optional[str] = ..., split: _Optional[str] = ..., ods: _Optional[float] = ..., ois: _Optional[float] = ..., ap: _Optional[float] = ..., best: _Optional[_Union[_curves_pb2.OperatingPoint, _Mapping]] = ..., curve: _Optional[_Iterable[_Union[_curves_pb2.OperatingPoint, _Mapping]]] = ..., images: _Optional[_Mapping[str, _curves_pb2.OperatingPoint]] = ..., notes: _Optional[_Iterable[str]] = ..., content: _Optional[bytes] = ...) -> None: ...

@@ -40,6 +40,11 @@ class BoundaryServiceStub:
                 request_serializer=shapewise__api_dot_v1_dot_boundary__pb2.DetectBoundariesRequest.SerializeToString,
                 response_deserializer=shapewise__api_dot_v1_dot_boundary__pb2.DetectBoundariesResponse.FromString,
                 _registered_method=True)
+        self.GroupContours = channel.unary_unary(
+                '/shapewise_api.v1.BoundaryService/GroupContours',
+                request_serializer=shapewise__api_dot_v1_dot_boundary__pb2.GroupContoursRequest.SerializeToString,
+                response_deserializer=shapewise__api_dot_v1_dot_boundary__pb2.GroupContoursResponse.FromString,
+                _registered_method=True)
         self.TrainBoundaries = channel.unary_unary(
                 '/shapewise_api.v1.BoundaryService/TrainBoundaries',
                 request_serializer=shapewise__api_dot_v1_dot_boundary__pb2.TrainBoundariesRequest.SerializeToString,
@@ -58,6 +63,13 @@ class BoundaryServiceServicer:
 
     def DetectBoundaries(self, request, context):
         """Map the strength of boundary at each pixel. About one half is the best threshold.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GroupContours(self, request, context):
+        """Group the edges of a photo or of an edge map into ranked contours, across gaps.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -84,6 +96,11 @@ def add_BoundaryServiceServicer_to_server(servicer, server):
                     servicer.DetectBoundaries,
                     request_deserializer=shapewise__api_dot_v1_dot_boundary__pb2.DetectBoundariesRequest.FromString,
                     response_serializer=shapewise__api_dot_v1_dot_boundary__pb2.DetectBoundariesResponse.SerializeToString,
+            ),
+            'GroupContours': grpc.unary_unary_rpc_method_handler(
+                    servicer.GroupContours,
+                    request_deserializer=shapewise__api_dot_v1_dot_boundary__pb2.GroupContoursRequest.FromString,
+                    response_serializer=shapewise__api_dot_v1_dot_boundary__pb2.GroupContoursResponse.SerializeToString,
             ),
             'TrainBoundaries': grpc.unary_unary_rpc_method_handler(
                     servicer.TrainBoundaries,
@@ -124,6 +141,33 @@ class BoundaryService:
             '/shapewise_api.v1.BoundaryService/DetectBoundaries',
             shapewise__api_dot_v1_dot_boundary__pb2.DetectBoundariesRequest.SerializeToString,
             shapewise__api_dot_v1_dot_boundary__pb2.DetectBoundariesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GroupContours(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/shapewise_api.v1.BoundaryService/GroupContours',
+            shapewise__api_dot_v1_dot_boundary__pb2.GroupContoursRequest.SerializeToString,
+            shapewise__api_dot_v1_dot_boundary__pb2.GroupContoursResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -2,17 +2,18 @@
 
 from typing import Any, cast
 
+import cv2
 import numpy as np
 
 from shapewise_api.v1 import boundary_pb2 as pb
 from shapewise_boundary import detection, training
+from shapewise_boundary.contours import grouping, segments
 from shapewise_boundary.detection import Detector
-from shapewise_core.contract.media_types import NPZ, PNG
+from shapewise_core.contract.media_types import NPZ, PNG, SVG
 from shapewise_core.errors import InvalidInputError, naming
-from shapewise_core.learning import curve_evaluation
-from shapewise_core.media.curve_labels import LabelKind
-from shapewise_core.media.images import encode_png, read_image
+from shapewise_core.media.images import encode_png, read_image, read_map
 from shapewise_core.media.npz import encode_npz
+from shapewise_core.runtime import curve_operations
 from shapewise_core.runtime.service import Answer, Call, Service
 from shapewise_core.vision import drawing
 
@@ -26,18 +27,8 @@ def detect(request: pb.DetectBoundariesRequest, call: Call[Detector]) -> Answer:
     with naming("image"):
         photo = read_image(request.image, max_side=request.max_side)
     found = detection.detect(photo.pixels, detector, thin=request.thin, size=photo.size)
-    arrays = {"strength": found.strength}
-    response = pb.DetectBoundariesResponse(
-        model=model,
-        width=photo.size[0],
-        height=photo.size[1],
-        working_width=photo.pixels.shape[1],
-        working_height=photo.pixels.shape[0],
-        strength=encode_png(found.strength_bytes()),
-    )
-    if request.orientation:
-        arrays["orientation"] = found.orientation
-        response.orientation = encode_png(found.orientation_bytes())
+    response = pb.DetectBoundariesResponse(model=model)
+    arrays = curve_operations.fill_maps(request, response, photo, found)
     if request.overlay:
         response.overlay = encode_png(drawing.overlay(photo.full_size(), found.strength))
     return Answer(
@@ -47,45 +38,65 @@ def detect(request: pb.DetectBoundariesRequest, call: Call[Detector]) -> Answer:
 
 
 @service.operation
+def contours(request: pb.GroupContoursRequest, call: Call[Detector]) -> Answer:
+    """Group the boundaries of a photo, or the lines of an edge map."""
+    if bool(request.image) == bool(request.edges):
+        raise InvalidInputError("send one file: a photo as image, or an edge map as edges")
+    if request.image:
+        detector, model = call.model(request.model)
+        with naming("image"):
+            photo = read_image(request.image, max_side=request.max_side)
+        pieces, size = segments.from_image(photo.pixels, detector), photo.size
+    else:
+        with naming("edges"):
+            edges = read_map(request.edges)
+        pieces = segments.from_edges(edges, max_side=request.max_side)
+        model, size = "", (edges.shape[1], edges.shape[0])
+    found = grouping.group(
+        pieces,
+        closed=request.closed if request.HasField("closed") else None,
+        max_contours=request.max_contours,
+        method=cast(grouping.Method, request.method),
+        size=size,
+    )
+    strokes = [contour.stroke() for contour in found]
+    titles = [f"{rank}: cost {contour.cost:.3f}" for rank, contour in enumerate(found, 1)]
+
+    def overlay() -> bytes:
+        under = photo.full_size() if request.image else read_image(request.edges).pixels
+        return encode_png(drawing.overlay_curves(under, strokes))
+
+    response = pb.GroupContoursResponse(
+        model=model,
+        width=size[0],
+        height=size[1],
+        working_width=pieces.shape[1],
+        working_height=pieces.shape[0],
+        contours=[
+            {"points": curve_operations.points(one.points), "closed": one.closed, "cost": one.cost}
+            for one in found
+        ],
+        overlay=overlay() if request.overlay else None,
+    )
+    return Answer(
+        response,
+        {
+            SVG: lambda: drawing.curves_svg(size, strokes, titles),
+            PNG: lambda: response.overlay or overlay(),
+        },
+    )
+
+
+@service.operation
 def train(request: pb.TrainBoundariesRequest, call: Call[Detector]) -> Answer:
     """Train a model and publish it."""
-    call.registry.check_writable(request.name)
-    file = training.train(
-        call.archive(request.dataset),
-        method=cast(training.Method, request.method),
-        labels=cast(LabelKind, request.labels),
-        spectral=request.spectral,
-        steps=request.steps or None,
-        max_side=request.max_side,
-        seed=request.seed,
-    )
-    card, model = call.publish(request.name, file)
-    response = pb.TrainBoundariesResponse(model=model, card=card)
-    return Answer(response, {PNG: lambda: file.plot})
+    return curve_operations.train(request, call, training.train, pb.TrainBoundariesResponse)
 
 
 @service.operation
 def evaluate(request: pb.EvaluateBoundariesRequest, call: Call[Detector]) -> Answer:
     """Score a model, or the caller's maps."""
-    dataset, model = call.archive(request.dataset), ""
-    protocol: dict[str, Any] = {
-        "split": request.split,
-        "labels": request.labels,
-        "thresholds": request.thresholds,
-        "tolerance": request.tolerance,
-    }
-    if not request.HasField("maps"):
-        detector, model = call.model(request.model or "default")
-        outcome = curve_evaluation.evaluate_detector(
-            dataset, detection.finder(detector), max_side=request.max_side, **protocol
-        )
-    elif request.model:
-        raise InvalidInputError("give a model or maps, not both")
-    else:
-        maps = call.archive(request.maps)
-        outcome = curve_evaluation.evaluate_maps(dataset, maps, thin=request.thin, **protocol)
-    response = pb.EvaluateBoundariesResponse(model=model, **outcome.report())
-    return Answer(response, {PNG: lambda: outcome.scores.plot(model)})
+    return curve_operations.evaluate(request, call, detection.finder, pb.EvaluateBoundariesResponse)
 
 
 @service.warm_up
@@ -100,3 +111,10 @@ def detect_with_each_shipped_model(call: Call[Detector]) -> None:
             "orientation": True,
         }
         detect(pb.DetectBoundariesRequest(image=image, model=name, **options), call)
+
+
+@service.warm_up
+def group_a_ring(_: Call[Detector]) -> None:
+    """One contour uses every kernel of the sweep."""
+    ring = cv2.circle(np.zeros((32, 32), np.float32), (16, 16), 12, 1)
+    grouping.group(segments.from_edges(np.asarray(ring, np.float32)))

@@ -1,1 +1,1 @@
-"""Symmetry axes: the middle lines of elongated parts, with their width."""
+"""Symmetry axes of ribbon-like structures: section 2.2 of Kokkinos (2013), and a network."""

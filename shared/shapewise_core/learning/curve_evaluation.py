@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Any
 
 import numpy as np
 
@@ -45,20 +44,6 @@ class Evaluation:
     split: str
     notes: tuple[str, ...]
     """Files that were not used, and maps that were inverted."""
-
-    def report(self) -> dict[str, Any]:
-        """Everything, as plain values."""
-        scores = self.scores
-        return {
-            "split": self.split,
-            "ods": scores.ods,
-            "ois": scores.ois,
-            "ap": scores.ap,
-            "best": scores.best._asdict(),
-            "curve": [point._asdict() for point in scores.curve],
-            "images": {name: point._asdict() for name, point in scores.images.items()},
-            "notes": self.notes,
-        }
 
 
 def evaluate_detector(

@@ -18,13 +18,13 @@ from shapewise_core.arrays import Floats, Longs
 from shapewise_core.compute import progress
 from shapewise_core.compute.jit import kernel
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.adam import adamw
 from shapewise_core.learning.losses import sigmoid
 from shapewise_core.learning.model_file import ModelFile
 
 _BATCH = 512
 _RATE = 3e-3
 _WARM_UP = 100
-_MEAN_RATE, _SQUARE_RATE, _TINY = np.float32(0.1), np.float32(0.01), np.float32(1e-16)
 _SCALING_SAMPLES = 20_000
 _MOST_DIMENSIONS, _MOST_WAVES = 128, 8192
 
@@ -111,7 +111,7 @@ def fit_fourier(
         gradients = (frequencies.T @ slopes * errors) @ batch, cosines @ errors, errors.sum()
         rate = _RATE * min((step + 1) / _WARM_UP, 1 - step / steps)
         for (values, shrink), gradient, moment in zip(learned, gradients, moments, strict=True):
-            _adamw(values, np.ravel(gradient), moment, np.float32(rate), np.float32(shrink))
+            adamw(values, np.ravel(gradient), moment, np.float32(rate), np.float32(shrink))
 
     projection *= scale  # The standardisation becomes part of the model.
     phases -= frequencies @ (projection @ mean)
@@ -128,17 +128,6 @@ def _standardised(
         for feature in range(len(row)):
             batch[n, feature] = (floats[row[feature]] - mean[feature]) * scale[feature]
     return batch
-
-
-@kernel
-def _adamw(
-    values: Floats, gradient: Floats, moments: Floats, rate: np.float32, decay: np.float32
-) -> None:
-    mean, square = moments[0], moments[1]
-    for at in range(len(values)):
-        mean[at] += _MEAN_RATE * (gradient[at] - mean[at])
-        square[at] += _SQUARE_RATE * (gradient[at] * gradient[at] - square[at])
-        values[at] -= rate * (mean[at] / np.sqrt(square[at] + _TINY) + decay * values[at])
 
 
 @kernel(inline=True)

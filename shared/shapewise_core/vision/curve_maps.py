@@ -6,11 +6,12 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Floats
+from shapewise_core.arrays import Bools, Bytes, Floats
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.vision import thinning
 
 _INVISIBLE = 0.5 / 255
+_DITHER = 2  # Grey levels.
 _FRAME = 5
 """Lines that hug the border this closely, in pixels, are frames and scanning marks."""
 
@@ -64,8 +65,15 @@ def crests(ridges: Floats, size: tuple[int, int] | None = None) -> Floats:
     return thinning.suppress_non_maxima(ridges, size=size, floor=_INVISIBLE, margin=margin)
 
 
+def varied(pixels: Bytes, radius: int) -> Bools:
+    """Where an (H, W, 3) image is more than one colour, in a square of this radius."""
+    square = np.ones((2 * radius + 1,) * 2, np.uint8)
+    red, green, blue = cv2.split(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, square))
+    return np.asarray(cv2.max(cv2.max(red, green), blue) > _DITHER)
+
+
 def resized(values: Floats, size: tuple[int, ...], blend: int = cv2.INTER_LINEAR) -> Floats:
-    """An (H, W) map at this (width, height)."""
-    if size == values.shape[::-1]:
+    """A map at this (width, height)."""
+    if size == values.shape[1::-1]:
         return values
     return np.asarray(cv2.resize(values, size, interpolation=blend), np.float32)

@@ -1,11 +1,15 @@
 """Results drawn over the image that they came from."""
 
+import colorsys
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Floats
+from shapewise_core.arrays import Bytes, Doubles, Floats, Ints
 from shapewise_core.compute import parallel
 from shapewise_core.compute.jit import kernel
+from shapewise_core.media import svg
 
 INK = (255, 230, 0)
 DIMMING = 0.6
@@ -15,13 +19,17 @@ OPAQUE_AT = 0.7
 PIXELS_PER_WIDTH = 800
 """Lines gain a pixel of width for each this many on the longer side, to show on a screen."""
 
+_GOLDEN_TURN = 0.382  # Of the hue from one rank to the next, so that no hue comes back.
+_FRACTION_BITS = 4
+_AREA_OPACITY = 0.3
+
 
 def overlay(pixels: Bytes, strength: Floats) -> Bytes:
     """A dimmed copy of (height, width, 3) `pixels`, with a `strength` map in 0..1 drawn over it."""
     if pixels.shape != (*strength.shape, 3):
         raise ValueError(f"a map of shape {strength.shape} does not fit an image of {pixels.shape}")
     opacity = cv2.convertScaleAbs(strength, alpha=255 / OPAQUE_AT)
-    if (width := round(max(strength.shape) / PIXELS_PER_WIDTH)) > 1:
+    if (width := line_width(strength.shape)) > 1:
         opacity = cv2.dilate(opacity, np.ones((width, width), np.uint8))
     source, weights = np.ascontiguousarray(pixels), np.asarray(opacity, np.uint8)
     picture = np.empty_like(source)
@@ -32,6 +40,65 @@ def overlay(pixels: Bytes, strength: Floats) -> Bytes:
 
     parallel.map(paint, parallel.spans(len(picture), at_least=256))
     return picture
+
+
+def overlay_curves(
+    pixels: Bytes, curves: Sequence[Doubles], areas: Sequence[Doubles] = ()
+) -> Bytes:
+    """A dimmed copy of `pixels` with (N, 2) polylines of (x, y) over it, the first on top.
+
+    Each has the `ranked_colour` of its place. `areas` are polygons, tinted in the same colours.
+    """
+
+    def fixed_point(points: Doubles) -> list[Ints]:
+        return [np.rint(points * (1 << _FRACTION_BITS)).astype(np.int32)]
+
+    picture = cv2.convertScaleAbs(pixels, alpha=DIMMING)
+    if areas:
+        tinted = picture.copy()
+        for rank, area in reversed(list(enumerate(areas))):
+            cv2.fillPoly(tinted, fixed_point(area), ranked_colour(rank), shift=_FRACTION_BITS)
+        cv2.addWeighted(tinted, _AREA_OPACITY, picture, 1 - _AREA_OPACITY, 0, picture)
+    width = line_width(pixels.shape[:2])
+    for rank, curve in reversed(list(enumerate(curves))):
+        colour = ranked_colour(rank)
+        cv2.polylines(
+            picture, fixed_point(curve), False, colour, width, cv2.LINE_AA, _FRACTION_BITS
+        )
+    return np.asarray(picture, np.uint8)
+
+
+def curves_svg(
+    size: tuple[int, int],
+    curves: Sequence[Doubles],
+    titles: Sequence[str],
+    areas: Sequence[Doubles] = (),
+) -> bytes:
+    """What `overlay_curves` draws, without the picture. Curves that end as they start close."""
+    shapes = []
+    for rank, (curve, title) in enumerate(zip(curves, titles, strict=True)):
+        colour = "#{:02x}{:02x}{:02x}".format(*ranked_colour(rank))
+        closed = len(curve) > 2 and np.array_equal(curve[0], curve[-1])
+        points = svg.points((curve[: len(curve) - closed] + 0.5).tolist())
+        tag = "polygon" if closed else "polyline"
+        shapes.append(svg.element(tag, title=title, points=points, stroke=colour))
+        if areas:
+            around = " ".join(["M", svg.points((areas[rank] + 0.5).tolist()), "Z"])
+            shapes.append(svg.element("path", d=around, fill=colour, fill_opacity=_AREA_OPACITY))
+    pen = {"fill": "none", "stroke_linecap": "round", "stroke_linejoin": "round"}
+    width = 1.5 * line_width(size)
+    return svg.encode_svg(size, svg.element("g", *reversed(shapes), stroke_width=width, **pen))
+
+
+def ranked_colour(rank: int) -> tuple[int, ...]:
+    """RGB that shows on white and on a dimmed photo, and differs from its neighbours in rank."""
+    shares = colorsys.hsv_to_rgb(rank * _GOLDEN_TURN % 1, 0.85, 0.95)
+    return tuple(round(255 * share) for share in shares)
+
+
+def line_width(sides: tuple[int, ...]) -> int:
+    """In pixels, for a picture with these two sides."""
+    return max(1, round(max(sides) / PIXELS_PER_WIDTH))
 
 
 @kernel

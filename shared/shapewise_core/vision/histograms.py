@@ -19,8 +19,8 @@ from shapewise_core.vision.sampling import Points
 TEXTONS = 2 * LANES
 CUES = 4
 """Brightness, the two colour axes, and textons."""
+BINS = 3 * LANES + TEXTONS
 
-_BINS = 3 * LANES + TEXTONS
 _SLIVER = np.float32(0.01)  # Of a cell: not worth adding.
 
 
@@ -46,7 +46,7 @@ def cell_pyramid(lab: Floats, textons: Bytes, *, side: int, count: int) -> list[
     """`count` grids of cells, the first `side` pixels wide, from `filters.lab` and `texton_map`."""
     levels: list[Cells] = []
     for level in range(count):
-        counts = simd.empty(*(-(-length // (side << level)) for length in textons.shape), _BINS)
+        counts = simd.empty(*(-(-length // (side << level)) for length in textons.shape), BINS)
         if levels:
             _merge(levels[-1].counts, counts)
         else:
@@ -87,7 +87,7 @@ def _count(
     height, width = textons.shape
     for i in range(counts.shape[0]):
         for j in range(counts.shape[1]):
-            at = (i * counts.shape[1] + j) * _BINS
+            at = (i * counts.shape[1] + j) * BINS
             light = red = yellow = splat(0)
             store(counts, at + 3 * LANES, splat(1e-6))
             store(counts, at + 4 * LANES, splat(1e-6))
@@ -107,7 +107,7 @@ def _merge(fine: Floats, coarse: Floats) -> None:
     coarse[:] = 0
     for i in range(fine.shape[0]):
         for j in range(fine.shape[1]):
-            for bin in range(_BINS):
+            for bin in range(BINS):
                 coarse[i // 2, j // 2, bin] += fine[i, j, bin]
 
 
@@ -126,7 +126,7 @@ def _contrast(
     rows, columns = (window // span).astype(np.float32), (window % span).astype(np.float32)
     shares = np.empty((2, len(window)), np.float32)
     steps = window // span * width + window % span
-    used, sums = np.empty(span * span, np.uint32), np.empty((2, _BINS), np.float32)
+    used, sums = np.empty(span * span, np.uint32), np.empty((2, BINS), np.float32)
     for n in range(len(points.x)):
         u, v = (points.x[n] + half) / side - half, (points.y[n] + half) / side - half
         left, top = np.ceil(u - reach), np.ceil(v - reach)
@@ -149,14 +149,14 @@ def _contrast(
                 count += np.uint64(shares[region, cell] > _SLIVER)
             s0 = s1 = s2 = s3 = s4 = splat(0)
             for place in range(count):
-                at, share = (corner + steps[used[place]]) * _BINS, shares[region, used[place]]
+                at, share = (corner + steps[used[place]]) * BINS, shares[region, used[place]]
                 s0 += load(counts, at) * share
                 s1 += load(counts, at + LANES) * share
                 s2 += load(counts, at + 2 * LANES) * share
                 s3 += load(counts, at + 3 * LANES) * share
                 s4 += load(counts, at + 4 * LANES) * share
             for block, total in enumerate((s0, s1, s2, s3, s4)):
-                store(sums, region * _BINS + block * LANES, total)
+                store(sums, region * BINS + block * LANES, total)
         _chi_squared(sums, out, n)
 
 
@@ -171,7 +171,7 @@ def _chi_squared(sums: Floats, out: Floats, n: int) -> None:
     """Each histogram is scaled by the other's area, which spares dividing every bin by its own."""
     tiny = np.float32(1e-20)
     first_area, second_area = _total(sums, 0, 0), _total(sums, 1, 0)
-    for bin in range(_BINS):
+    for bin in range(BINS):
         first, second = sums[0, bin] * second_area, sums[1, bin] * first_area
         sums[0, bin] = (first - second) * (first - second) / (first + second + tiny)
     scale = np.float32(0.5) / (first_area * second_area + tiny)

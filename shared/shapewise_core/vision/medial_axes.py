@@ -47,6 +47,10 @@ def _axis_of_piece(piece: Bools) -> Bools:
         deeper = depth[here] >= depth[there]
         axis[here] |= medial & deeper
         axis[there] |= medial & ~deeper
+    # Roughness can lift a few pixels of a pruned branch over the limit.
+    _, parts = cv2.connectedComponents(axis.view(np.uint8))
+    sizes = np.bincount(parts[axis], minlength=1)[parts]
+    axis &= (sizes >= depth) | (sizes == sizes.max())
     # Parts under three pixels wide are all outline, and are their own axis.
     body = cv2.morphologyEx(piece.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     hair = piece & (cv2.dilate(body, np.ones((3, 3), np.uint8)) == 0)

@@ -9,7 +9,7 @@ three places the crest between pixels.
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Floats
+from shapewise_core.arrays import Doubles, Floats, Longs
 from shapewise_core.compute.jit import kernel
 
 SMOOTHING = 1.5
@@ -57,6 +57,12 @@ def suppress_non_maxima(
     canvas = np.zeros(size[::-1], np.float32)
     _draw_crests(padded[1:-1, 1:-1].copy(), smooth, crests, canvas)
     return canvas
+
+
+def summits(strength: Floats, pixels: Longs) -> Doubles:
+    """Where the crests through N pixels, given as flat indices, really are: (N, 2) as (x, y)."""
+    strength = np.ascontiguousarray(strength, np.float32)
+    return _summits(strength, _smoothed(_padded(strength)), pixels)
 
 
 def _padded(strength: Floats) -> Floats:
@@ -129,6 +135,14 @@ def _summit(strength: Floats, smooth: Floats, y: int, x: int) -> tuple[float, fl
     if not abs(shift) <= 0.5:  # Infinite strengths give no parabola.
         shift = 0.0
     return y + dy * shift, x + dx * shift
+
+
+@kernel
+def _summits(strength: Floats, smooth: Floats, pixels: Longs) -> Doubles:
+    points, width = np.empty((len(pixels), 2)), strength.shape[1]
+    for n, pixel in enumerate(pixels):
+        points[n, 1], points[n, 0] = _summit(strength, smooth, pixel // width, pixel % width)
+    return points
 
 
 @kernel

@@ -1,0 +1,51 @@
+"""Training a symmetry detector of either method on a user's data set."""
+
+from functools import partial
+from typing import Literal
+
+from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.curve_training import train_detector
+from shapewise_core.learning.model_file import ModelFile
+from shapewise_core.media.archives import Archive
+from shapewise_core.media.curve_labels import LabelKind
+from shapewise_symmetry.detection import TOLERANCE, WORKING_SIDE, finder, load
+from shapewise_symmetry.mil import training as mil
+from shapewise_symmetry.net import training as net
+
+Method = Literal["mil", "net"]
+
+
+def train(
+    dataset: Archive,
+    *,
+    method: Method = "mil",
+    labels: LabelKind = "auto",
+    spectral: bool = False,
+    steps: int | None = None,
+    max_side: int = WORKING_SIDE,
+    seed: int = 0,
+) -> ModelFile:
+    """Train a symmetry detector on ``images/`` beside ``labels/`` or ``masks/``.
+
+    `labels` says whether the pictures hold the axes as ``lines``, or the objects as ``regions``,
+    whose pruned skeletons are then taken. `spectral` gives ``mil`` a second pass with normalised
+    cuts, and `steps` is how long ``net`` is tuned. Everything is first reduced to `max_side`.
+    """
+    if method not in ("mil", "net"):
+        raise InvalidInputError(f"method is {method!r}; it must be mil or net")
+    if spectral if method == "net" else steps is not None:
+        raise InvalidInputError("spectral is an option of method mil, and steps of method net")
+    learn = (
+        partial(net.tune, steps=steps) if method == "net" else partial(mil.train, spectral=spectral)
+    )
+    return train_detector(
+        dataset,
+        partial(learn, seed=seed),
+        lambda model: finder(load(model)),
+        {"method": method, **learn.keywords},
+        labels=labels,
+        max_side=max_side,
+        seed=seed,
+        axes=True,
+        tolerance=TOLERANCE,
+    )

@@ -1,0 +1,98 @@
+"""The parts of handlers that boundaries and symmetry share, as their contracts share fields."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from shapewise_core.arrays import Doubles, Floats
+from shapewise_core.contract.media_types import PNG
+from shapewise_core.contract.operations import AnyMessage
+from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning import curve_evaluation
+from shapewise_core.learning.curve_evaluation import Finder
+from shapewise_core.learning.model_file import ModelFile
+from shapewise_core.media.images import Photo, encode_png
+from shapewise_core.runtime.service import Answer, Call
+from shapewise_core.vision.curve_maps import CurveMap
+
+Model = TypeVar("Model")
+
+
+def fill_maps(
+    request: AnyMessage, response: AnyMessage, photo: Photo, found: CurveMap
+) -> dict[str, Floats]:
+    """Put the sizes and the maps asked for in a detection's response. Gives the maps as floats."""
+    response.width, response.height = photo.size
+    response.working_height, response.working_width = found.ridges.shape
+    response.strength = encode_png(found.strength_bytes())
+    if not request.orientation:
+        return {"strength": found.strength}
+    response.orientation = encode_png(found.orientation_bytes())
+    return {"strength": found.strength, "orientation": found.orientation}
+
+
+def points(coordinates: Doubles) -> list[dict[str, float]]:
+    """(N, 2) as the points of a message, to a hundredth of a pixel."""
+    return [{"x": x, "y": y} for x, y in coordinates.round(2).tolist()]
+
+
+def train(
+    request: AnyMessage,
+    call: Call[Any],
+    learn: Callable[..., ModelFile],
+    response: Callable[..., AnyMessage],
+) -> Answer:
+    """Train a model and publish it."""
+    call.registry.check_writable(request.name)
+    file = learn(
+        call.archive(request.dataset),
+        method=request.method,
+        labels=request.labels,
+        spectral=request.spectral,
+        steps=request.steps or None,
+        max_side=request.max_side,
+        seed=request.seed,
+    )
+    card, model = call.publish(request.name, file)
+    return Answer(response(model=model, card=card), {PNG: lambda: file.plot})
+
+
+def evaluate(
+    request: AnyMessage,
+    call: Call[Model],
+    finder: Callable[[Model], Finder],
+    response: Callable[..., AnyMessage],
+    *,
+    axes: bool = False,
+) -> Answer:
+    """Score a model, or the caller's maps."""
+    dataset, model = call.archive(request.dataset), ""
+    protocol: dict[str, Any] = {
+        "split": request.split,
+        "labels": request.labels,
+        "axes": axes,
+        "thresholds": request.thresholds,
+        "tolerance": request.tolerance,
+    }
+    if not request.HasField("maps"):
+        detector, model = call.model(request.model or "default")
+        outcome = curve_evaluation.evaluate_detector(
+            dataset, finder(detector), max_side=request.max_side, **protocol
+        )
+    elif request.model:
+        raise InvalidInputError("give a model or maps, not both")
+    else:
+        maps = call.archive(request.maps)
+        outcome = curve_evaluation.evaluate_maps(dataset, maps, thin=request.thin, **protocol)
+    scores = outcome.scores
+    answer = response(
+        model=model,
+        split=outcome.split,
+        ods=scores.ods,
+        ois=scores.ois,
+        ap=scores.ap,
+        best=scores.best._asdict(),
+        curve=[point._asdict() for point in scores.curve],
+        images={name: point._asdict() for name, point in scores.images.items()},
+        notes=outcome.notes,
+    )
+    return Answer(answer, {PNG: lambda: scores.plot(model)})
