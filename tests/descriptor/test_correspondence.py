@@ -11,6 +11,7 @@ from shapewise_descriptor import (
     description,
     matching,
     optical_flow,
+    pictures,
     rectified,
     views,
     wide_baseline,
@@ -94,7 +95,7 @@ def test_flow_takes_masks(moving_card):
     *frames, truth = moving_card
     masks = truth[..., 0] > 0, np.roll(truth[..., 0] > 0, (7, 31), (0, 1))
     found = optical_flow.estimate(*map(View.of, frames, masks), align=False)
-    assert np.mean(misses(found.flow, truth)[masks[0]] < 1) > 0.9
+    assert np.mean(misses(found.flow, truth)[33:87, 43:87] < 1) > 0.98
 
 
 def test_flow_includes_a_turn_a_zoom_and_a_change_of_size():
@@ -199,6 +200,12 @@ def test_blank_and_tiny_pairs_give_depths_in_the_range(shapes):
     pair = (np.full((*shape, 3), 90, np.uint8) for shape in shapes)
     depth = wide_baseline.depth(*pair, *scenes.wall_and_panel()[1], min_depth=4, max_depth=9).depth
     assert ((depth > 3.99) & (depth < 9.01)).all()
+
+
+def test_a_panorama_too_wide_for_one_remap_is_warped():
+    strip = np.tile(cv2.resize(PIXELS[:2, :20], (400, 2)), (1, 100, 1))
+    pulled = pictures.warped(strip, np.full((2, 40_000, 2), (3, 0), np.float32))
+    assert np.abs(pulled[:, :-3] - strip[:, 3:].astype(int)).mean() < 1
 
 
 def test_the_published_figures_hold(datasets):

@@ -62,21 +62,17 @@ def test_points_are_in_the_upright_image_and_may_be_typed(server):
 
 def test_a_mask_of_half_the_size_shuts_out_the_other_region(server):
     mask, changed = np.zeros((60, 80), np.uint8), PIXELS.copy()
-    mask[:, 40:], changed[:, 86:] = 1, 0
-    before, after = (
-        arrays(
-            post(
-                server,
-                "describe",
-                {"image": each, "mask": mask},
-                kind="sift",
-                radius=16,
-                points="66 60",
-            )
+    mask[:, 40:], changed[:, 88:] = 1, 0
+
+    def change(**files):
+        options = {"kind": "sift", "radius": 16, "points": "72 60"}
+        before, after = (
+            arrays(post(server, "describe", {"image": each, **files}, **options))["descriptors"]
+            for each in (PIXELS, changed)
         )
-        for each in (PIXELS, changed)
-    )
-    np.testing.assert_allclose(before["descriptors"], after["descriptors"], atol=0.01)
+        return np.linalg.norm(before - after)
+
+    assert change(mask=mask) < 0.01 < 0.2 < change()
 
 
 def test_a_job_keeps_every_form_of_the_answer(server, client):

@@ -60,8 +60,9 @@ def test_point_lists_read_alike(file):
 @pytest.mark.parametrize(
     ("file", "complaint"),
     [
-        ("1,2\n3,4,5", "line 2 gives 3 numbers"),
-        ("x,y\n1,2\n\n3,n/a", "line 4 gives 1 number"),
+        ("1,2\n3,4,5", "line 2 is not one point"),
+        ("x,y\n#N/A,2\n3,4", "line 2 is not one point"),
+        ("x,y\n1,2\n\n3,n/a", "line 4 is not one point"),
         ("row,col\n1,2", "must name the columns x and y"),
         ("[[1, 2, 3]]", r"\(N, 2\)"),
         ('[{"u": 1}]', "x and y"),

@@ -34,7 +34,7 @@ LEAST_SCORE = 0.75
 """The correlation of two patches below which a match is dropped."""
 LEAST_INLIERS = 12
 
-_CORNERS, _STEP = 1000, 4
+_CORNERS, _STEP, _NEIGHBOURS = 1000, 4, 10
 _ROUGH_TOLERANCE, _TOLERANCE = 6 / SEARCH_SIDE, 2 / WORKING_SIDE  # Of the longer side.
 CONVINCING_INLIERS = 60
 _SHRINKAGE, _TILT = 0.4, 0.5
@@ -183,7 +183,18 @@ def _verified(first: View, second: View, points: Doubles, guesses: Doubles) -> M
     homography, inliers = _fit(points[order], targets[order], tolerance, cv2.USAC_MAGSAC)
     if homography is None:
         return _NOTHING
-    return Matches(points[order], targets[order], scores[order], inliers, homography)
+    off_plane = targets[order] - views.project(homography, points[order])
+    kept = inliers | _in_company(points[order], off_plane, _ROUGH_TOLERANCE * side)
+    order = order[kept]
+    return Matches(points[order], targets[order], scores[order], inliers[kept], homography)
+
+
+def _in_company(points: Doubles, motions: Doubles, tolerance: float) -> Bools:
+    """Which points move as two of their neighbours do. A lone one is a look-alike, as a rule."""
+    places, moves = points @ (1, 1j), motions @ (1, 1j)
+    nearest = np.argpartition(np.abs(places[:, None] - places), _NEIGHBOURS)[:, : _NEIGHBOURS + 1]
+    alike = np.abs(moves[nearest] - moves[:, None]) <= tolerance
+    return np.asarray(alike.sum(axis=1) > 2)  # Each is its own nearest.
 
 
 def _fit(

@@ -15,7 +15,7 @@ from shapewise_core.errors import InvalidInputError, ShapewiseError
 from shapewise_core.settings import check_limit
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[-+]?(?:nan|inf)", re.IGNORECASE)
-_COMMENT = re.compile(r"\s*(?:#|%|//)")
+_COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//)")  # Not a spreadsheet's #DIV/0!.
 _AXIS = re.compile(r"([xy])(?:[\W_]*(?:px|pixels?|coord\w*|pos\w*)\W*)?", re.IGNORECASE)
 _CAMERA_FORMS = "give the 3x4 projection matrix P, or K, R and t"
 
@@ -160,8 +160,8 @@ def _points_in_table(lines: list[Line]) -> Doubles:
             raise InvalidInputError(f"line {number}: a header must name the columns x and y")
         if len(point) != 2:
             raise InvalidInputError(
-                f"line {number} gives {len(point)} numbers for a point; it must give x and y, "
-                "or lie under a header that names them"
+                f"line {number} is not one point: it must hold the numbers x and y, "
+                "and anything more needs a header that names those two"
             )
         points.append(point)
     return np.array(points, np.float64).reshape(-1, 2)

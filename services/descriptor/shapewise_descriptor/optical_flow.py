@@ -134,9 +134,11 @@ def _checked(there: Floats, back: Floats, colours: Bytes, fill: bool) -> tuple[F
     grid, other_size = views.pixel_grid(views.size_of(there)), views.size_of(back)
     ends: Any = grid + there
     miss = there + cv2.remap(back, ends, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-    matched = (np.linalg.norm(miss, axis=2) <= _ROUND_TRIP) & views.inside(ends, other_size)
-    matched = cv2.medianBlur(matched.view(np.uint8), 5).view(bool)
+    returning = (np.linalg.norm(miss, axis=2) <= _ROUND_TRIP) & views.inside(ends, other_size)
+    matched = cv2.medianBlur(returning.view(np.uint8), 5).view(bool)
+    # Matches on the very edge of an occlusion are too often luck to be spread.
+    trusted = cv2.erode((returning & matched).view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
     filled = there.copy()
-    filling.from_alike(filled, matched, colours)
-    wanted = fill | ~views.inside(grid + filled, other_size)
+    filling.from_alike(filled, trusted, colours)
+    wanted = ~(returning & matched) & (fill | ~views.inside(grid + filled, other_size))
     return np.where(wanted[..., None], filled, there), matched

@@ -14,6 +14,7 @@ from shapewise_descriptor.views import View
 _PANEL_SIDE, _GAP, _MOST_LINES = 800, 8, 120
 _INLIER, _OUTLIER, _OUTLINE = (40, 230, 70), (255, 150, 0), (255, 230, 0)
 _BAND_ROWS = 256  # Full-size pictures are made in bands, to hold no floats of that size.
+_REMAP_LIMIT = 32_000  # The longest side that OpenCV takes.
 _SAMPLES = 10_000
 
 
@@ -95,13 +96,22 @@ def flow_in_colour(flow: Floats) -> Bytes:
 def warped(other: Bytes, flow: Floats) -> Bytes:
     """The other image pulled back onto the first. Black is outside it."""
 
-    def pull(rows: slice) -> Any:
-        places: Any = views.pixel_grid(views.size_of(flow[rows])) + flow[rows]
-        places[..., 1] += rows.start
-        pixels = cv2.remap(other, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return pixels * views.inside(places, views.size_of(other))[..., None]
+    view = View.of(other).within(_REMAP_LIMIT)
 
-    return np.vstack([pull(rows) for rows in _bands(flow)])
+    def pull(places: Any) -> Any:
+        there = views.project(view.from_input, places)
+        pixels = cv2.remap(
+            view.pixels, there, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
+        return pixels * views.inside(places, view.input_size)[..., None]
+
+    def pull_band(rows: slice) -> Any:
+        places = views.pixel_grid(views.size_of(flow[rows])) + flow[rows]
+        places[..., 1] += rows.start
+        parts = np.array_split(places, places.shape[1] // _REMAP_LIMIT + 1, axis=1)
+        return np.hstack([pull(part) for part in parts])
+
+    return np.vstack([pull_band(rows) for rows in _bands(flow)])
 
 
 def nearness_in_colour(nearness: Floats) -> Bytes:

@@ -26,7 +26,7 @@ ENERGY = sweep.Energy(
 )
 WORKING_SIDE = 1024
 
-_ROW_TOLERANCE = 0.01  # Of the longer side: how far apart the rows of a rectified pair may be.
+_ROW_TOLERANCE = 0.003  # Of the longer side: how far apart the rows of a rectified pair may be.
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def _survey(first: View, second: View) -> tuple[float, float]:
     if found.homography is None:
         return 0, width / 4
     along, across = (found.points - found.other_points).T
-    level = np.abs(across) <= _ROW_TOLERANCE * max(first.size)
+    level = np.abs(across) <= max(1.5, _ROW_TOLERANCE * max(first.size))
     if level.mean() < 0.5:
         raise InvalidInputError(
             "the pair is not rectified: matching points lie on different rows. "

@@ -97,7 +97,7 @@ def solve(
     surfaces = np.where(visible, whole - low + 1, 0).astype(np.int16)
     cv2.filterSpeckles(surfaces, 0, int(energy.speck * surfaces.size), _SAME_SURFACE)
     parallax = np.asarray(cv2.medianBlur(whole + fractions, 5), np.float32)
-    return parallax.clip(*span), surfaces > 0
+    return parallax.clip(*span, out=parallax), surfaces > 0
 
 
 @kernel(inline=True)
