@@ -10,11 +10,13 @@ from shapewise_core.arrays import Bytes, Doubles, Floats, Longs
 from shapewise_core.vision import polylines
 from shapewise_core.vision.curve_maps import crests
 from shapewise_core.vision.polylines import Chains
+from shapewise_core.vision.sampling import blurred
 
 THRESHOLD = 0.5
 
 _FADING = 0.7  # An axis is followed until it falls to this share of the threshold.
-_SHORTEST = 6  # Pixels.
+_SMOOTHING = 1.5  # Pixels.
+_SHORTEST, _SHORTEST_PIXELS = 0.02, (4, 12)  # Of the diagonal, within these bounds.
 _LONGEST_SEGMENT = 8  # Steps between points, so that the radii follow a taper.
 _NEIGHBOURS = np.arange(-3, 4)  # Along the axis: the points that share a direction and a radius.
 _TRIED = np.geomspace(0.45, 2.0, 40)  # Multiples of the detector's radius at which to look.
@@ -45,13 +47,18 @@ def trace_axes(
     pixels: Bytes, ridges: Floats, radii: Floats, size: tuple[int, int], threshold: float
 ) -> list[Axis]:
     """The axes in a detector's maps of `pixels`, for a picture of this (width, height)."""
-    chains = polylines.trace(crests(ridges) > _FADING * threshold, ridges)
+    # Thinning leaves cracks and doubled crests. Thickened, they thin again to one whole line.
+    smooth = blurred(ridges, _SMOOTHING)
+    lines = (crests(smooth) > 0) & (ridges > _FADING * threshold)
+    thick = cv2.dilate(lines.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    shortest = int(np.clip(_SHORTEST * np.hypot(*ridges.shape), *_SHORTEST_PIXELS))
+    chains = polylines.trace(thick, smooth, spur=shortest)
     if not len(chains.pixels):
         return []
     strengths = ridges.flat[chains.pixels]
     scores = polylines.span_means(strengths, chains.spans)
     peaks = np.maximum.reduceat(strengths, chains.starts[:-1])
-    kept = np.flatnonzero((peaks >= threshold) & (np.diff(chains.starts) >= _SHORTEST))
+    kept = np.flatnonzero((peaks >= threshold) & (np.diff(chains.starts) >= shortest // 2))
 
     points = polylines.rescaled(chains.points, ridges.shape, size)
     widths = _measured(pixels, chains, radii.flat[chains.pixels]) * max(size) / max(ridges.shape)
@@ -86,7 +93,8 @@ def _measured(pixels: Bytes, chains: Chains, guesses: Floats) -> Doubles:
 def _neighbours(chains: Chains) -> Longs:
     """(M, 7): the indices of the points before and after each, within its chain."""
     first, last = np.repeat(chains.spans, np.diff(chains.starts), axis=0).T
-    return np.clip(np.arange(len(first))[:, None] + _NEIGHBOURS, first[:, None], last[:, None])
+    around = np.arange(len(first))[:, None] + _NEIGHBOURS
+    return np.asarray(np.clip(around, first[:, None], last[:, None]))
 
 
 def _sampled(image: cv2.typing.MatLike, places: NDArray[np.complex128]) -> Floats:

@@ -48,13 +48,13 @@ def _axis_of_piece(piece: Bools) -> Bools:
         axis[here] |= medial & deeper
         axis[there] |= medial & ~deeper
     # Roughness can lift a few pixels of a pruned branch over the limit.
-    _, parts = cv2.connectedComponents(axis.view(np.uint8))
+    parts = np.asarray(cv2.connectedComponents(axis.view(np.uint8))[1], np.intp)
     sizes = np.bincount(parts[axis], minlength=1)[parts]
     axis &= (sizes >= depth) | (sizes == sizes.max())
     # Parts under three pixels wide are all outline, and are their own axis.
     body = cv2.morphologyEx(piece.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     hair = piece & (cv2.dilate(body, np.ones((3, 3), np.uint8)) == 0)
-    return axis | hair
+    return np.asarray(axis | hair)
 
 
 def _outline(piece: Bools) -> tuple[Bools, Longs, Doubles, Doubles]:

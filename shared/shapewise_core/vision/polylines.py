@@ -9,9 +9,6 @@ from shapewise_core.compute.jit import kernel
 from shapewise_core.vision.skeletons import skeleton
 from shapewise_core.vision.thinning import summits
 
-_SPUR = 4
-"""A dead end of at most so many pixels is a flaw of thinning, and no curve."""
-
 # The eight neighbours in turn, so that odd ones are diagonal and opposite ones are four apart.
 _DX = np.array([1, 1, 0, -1, -1, -1, 0, 1])
 _DY = np.array([0, 1, 1, 1, 0, -1, -1, -1])
@@ -36,11 +33,14 @@ class Chains(NamedTuple):
         return np.column_stack([self.starts[:-1], self.starts[1:] - 1])
 
 
-def trace(curves: Bools, ridges: Floats) -> Chains:
-    """Follow an (H, W) mask of curves. Their points lie on the crests of the map `ridges`."""
+def trace(curves: Bools, ridges: Floats, *, spur: int = 4) -> Chains:
+    """Follow an (H, W) mask of curves. Their points lie on the crests of the map `ridges`.
+
+    A dead end of at most `spur` pixels is taken for a flaw of thinning, and left out.
+    """
     thin = skeleton(curves)
     pixels, starts, loose = _follow(np.pad(thin, 1))
-    spurs = (np.diff(starts) <= _SPUR + 1) & loose.any(axis=1)
+    spurs = (np.diff(starts) <= spur + 1) & loose.any(axis=1)
     if spurs.any():
         thin.flat[pixels[np.repeat(spurs, np.diff(starts))]] = False
         junctions = np.column_stack([starts[:-1], starts[1:] - 1])[spurs[:, None] & ~loose]

@@ -47,7 +47,7 @@ def propose(segments: Segments, gap_cost: float) -> tuple[Longs, Doubles, Double
     anchors = points - headings * setbacks[:, None]
     ends = _Ends(points, anchors, headings, loose, np.repeat(segments.supports, 2))
 
-    diagonal = float(np.hypot(*segments.shape))
+    diagonal = segments.diagonal
     _, place, sharers = np.unique(points @ [1, 1j], return_inverse=True, return_counts=True)
     far = np.minimum(_NEAR + _REACH_PER_PIXEL * ends.supports, _MOST_REACH * diagonal)
     reaches = np.maximum(np.where(sharers[place] == 1, far, 0), _JUNCTION_REACH)

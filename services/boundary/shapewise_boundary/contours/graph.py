@@ -70,7 +70,7 @@ class Walk(NamedTuple):
 
 def build(segments: Segments, costs: Costs) -> Graph:
     """Weigh one or more segments and the connections between them."""
-    scale = max(float(np.hypot(*segments.shape)) / _USUAL_DIAGONAL, _LEAST_SCALE)
+    scale = max(segments.diagonal / _USUAL_DIAGONAL, _LEAST_SCALE)
     surprises, lengths = np.maximum(-np.log(segments.strengths), 0), segments.lengths
     gap_cost = costs.gap + float(np.quantile(surprises, _FAINTEST))
     elastica, termination = costs.elastica * scale, costs.termination * scale

@@ -79,9 +79,8 @@ def group(
     contours = []
     for walk in islice(walks(graph, closed, method, most), max_contours):
         points = _drawn(segments.ends.reshape(-1, 2), segments.headings, walk.nodes, walk.closed)
-        contours.append(
-            Contour(rescaled(points, segments.shape, size), walk.closed, walk.ratio(graph))
-        )
+        points = rescaled(points, segments.shape, size)
+        contours.append(Contour(points, walk.closed, walk.ratio(graph)))
     return contours
 
 
@@ -125,11 +124,8 @@ def _sharpest_fork(ends: Longs, bends: Doubles, nodes: Longs, connections: Longs
     for connection in connections:
         a, b = ends[connection, 0], ends[connection, 1]
         doubled = (visited[a] and visited[a ^ 1]) or (visited[b] and visited[b ^ 1])
-        if (
-            doubled
-            and visits[connection] == 1
-            and (sharpest < 0 or bends[connection] > bends[sharpest])
-        ):
+        sharper = sharpest < 0 or bends[connection] > bends[sharpest]
+        if doubled and visits[connection] == 1 and sharper:
             sharpest = connection
     return sharpest
 

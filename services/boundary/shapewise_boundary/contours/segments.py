@@ -1,5 +1,6 @@
 """From an edge map, ours or any other detector's, to straight line segments."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,6 +36,10 @@ class Segments:
     supports: Longs
     """How many pixels the whole connected web of curves has that each is part of."""
     shape: tuple[int, ...]
+
+    @property
+    def diagonal(self) -> float:
+        return math.hypot(*self.shape)
 
     @cached_property
     def lengths(self) -> Doubles:

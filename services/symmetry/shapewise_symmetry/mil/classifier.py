@@ -83,7 +83,7 @@ def fit(features: Halves, labels: Bools, random: np.random.Generator) -> Classif
         units = (batch @ inputs.T).reshape(_BATCH, scales, -1) + np.tile(unit_biases, angles)
         units = np.maximum(units, 0, out=units).reshape(-1, UNITS)
         pooled, shares = noisy_or(units @ outputs + np.tile(biases.repeat(angles), _BATCH), sizes)
-        worth = np.where(labels[chosen], _POSITIVE_WEIGHT, 1).astype(np.float32) / _BATCH
+        worth = (np.where(labels[chosen], _POSITIVE_WEIGHT, 1) / _BATCH).astype(np.float32)
         blame = shares * logistic(pooled, labels[chosen], worth)[1].repeat(sizes)
         passed = (units > 0) * blame[:, None]
         gradients = (

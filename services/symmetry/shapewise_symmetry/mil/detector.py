@@ -22,6 +22,7 @@ from shapewise_symmetry.mil.contrasts import FEATURES, FINEST, RADII, Frame, fra
 FEATURE_VERSION = 1
 
 _SMOOTHING = 0.9  # In the finest cells. It hides the grids of the coarse levels.
+_SPECTRAL_GAIN = np.float32(0.25)  # Brings the feature into the range of the contrasts.
 _SPECTRAL_SIDE = 120  # Pixels along the longer side of the map that is cut.
 
 
@@ -61,12 +62,9 @@ def instances(frame: Frame, spectral: Level | None = None) -> Floats:
     if spectral is None:
         return contrasts
     # The level's angle is that of a curve's normal, a quarter turn from the frame's.
-    along = spectral.planes @ np.array(
-        [1, -np.cos(2 * frame.angle), -np.sin(2 * frame.angle)], np.float32
-    )
-    turned = _warped(
-        np.log1p(np.maximum(along, 0)) / 4, frame.placement(spectral.stride), frame.shape
-    )
+    steering = np.array([1, -np.cos(2 * frame.angle), -np.sin(2 * frame.angle)], np.float32)
+    along = np.log1p(np.maximum(spectral.planes @ steering, 0)) * _SPECTRAL_GAIN
+    turned = _warped(along, frame.placement(spectral.stride), frame.shape)
     feature = np.broadcast_to(turned, (len(contrasts), 1, *frame.shape))
     return np.concatenate([contrasts, feature], axis=1)
 
@@ -75,7 +73,7 @@ def spectral_symmetry(chances: Floats) -> Level:
     """The gradients of the normalised cuts whose barriers are a first pass's axes."""
     stride = -(-max(chances.shape) // _SPECTRAL_SIDE)
     barrier = cv2.dilate(crests(chances), np.ones((stride + 1,) * 2, np.uint8))
-    padded = np.pad(barrier, (0, stride // 2), "edge")
+    padded = np.pad(np.asarray(barrier, np.float32), (0, stride // 2), "edge")
     return spectral_gradient(padded[stride // 2 :: stride, stride // 2 :: stride], stride)
 
 
@@ -94,9 +92,8 @@ def pooled(
 
     def vote(frame: Frame) -> Floats:
         features = instances(frame, spectral)
-        surprises = softplus(
-            classifier.scores(features.reshape(*features.shape[:2], -1), frame.scales)
-        )
+        scores = classifier.scores(features.reshape(*features.shape[:2], -1), frame.scales)
+        surprises = softplus(scores)
         says = np.square(np.square(surprises))  # Nearly all of it to the likeliest scale.
         octaves = np.log2(RADII[frame.scales], dtype=np.float32)
         votes = np.stack([surprises.sum(axis=0), says.sum(axis=0), octaves @ says], axis=1)

@@ -94,7 +94,7 @@ def _bags(
 ) -> tuple[Halves, Bools]:
     """(bags, scales, orientations, features) at random pixels on and off the axes, and labels."""
     on = np.argwhere(example.curves)[:, 1:]  # Once for each person who drew it.
-    off = np.argwhere(distances(example.curves.any(axis=0, keepdims=True))[0] > _UNSURE)
+    off = np.argwhere(distances(example.curves).min(axis=0) > _UNSURE)
     on = on[random.permutation(len(on))[: round(count * _ON_AXES)]]
     off = off[random.permutation(len(off))[: round(count * (1 - _ON_AXES))]]
     y, x = np.concatenate([on, off]).T

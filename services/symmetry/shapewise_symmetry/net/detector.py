@@ -14,6 +14,7 @@ from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.learning.network.architecture import Network
 from shapewise_core.learning.network.inference import Predictor
 from shapewise_core.vision.curve_maps import resized
+from shapewise_core.vision.sampling import blurred
 
 AXIS, RADIUS, OUTLINE = range(3)
 """The outputs. Outlines are only there to be learned: an axis is what lies between two."""
@@ -22,6 +23,8 @@ OCTAVES = 5.5
 ZOOMS = (0.71, 0.5, 0.35, 0.25)
 
 _LEAST_CHANCE = np.float32(1e-5)
+_SANE_OCTAVES = -1, 12
+_SMOOTHING = 0.85  # In pixels of the finest view. It hides the network's grid.
 _USUAL_SIDE = 481
 _MOST_MAGNIFICATION = 2.0
 
@@ -48,18 +51,16 @@ class NetDetector:
         def look(view: Bytes) -> tuple[Floats, Floats]:
             scores = self._predictor.scores(view)
             chances = sigmoid(scores[AXIS]) + _LEAST_CHANCE
-            octaves = scores[RADIUS] + np.float32(
-                OCTAVES + np.log2(max(size) / max(view.shape[:2]))
-            )
-            return resized(chances, finest, cv2.INTER_CUBIC), resized(
-                np.dstack([chances, chances * octaves]), finest
-            )
+            reduction = max(size) / max(view.shape[:2])
+            octaves = scores[RADIUS] + np.float32(OCTAVES + np.log2(reduction))
+            votes = resized(np.dstack([chances, chances * octaves]), finest)
+            return resized(chances, finest, cv2.INTER_CUBIC), votes
 
-        chances, votes = (
-            np.mean(maps, axis=0) for maps in zip(*parallel.map(look, reduced), strict=True)
-        )
-        radii = np.exp2(np.clip(votes[..., 1] / votes[..., 0], -1, 16))
-        return resized(chances, size, cv2.INTER_CUBIC).clip(0, 1), resized(radii, size)
+        chances, votes = zip(*parallel.map(look, reduced), strict=True)
+        weights, weighted = np.moveaxis(np.sum(votes, axis=0), 2, 0)
+        radii = np.exp2(np.clip(weighted / weights, *_SANE_OCTAVES))
+        mean = blurred(np.mean(chances, axis=0), _SMOOTHING)
+        return resized(mean, size, cv2.INTER_CUBIC).clip(0, 1), resized(radii, size)
 
 
 def views(pixels: Bytes, zooms: Iterable[float]) -> list[Bytes]:
