@@ -19,7 +19,7 @@ from benchmarks.serving import SHAPEWISE, peak_megabytes
 from shapewise_core.compute.parallel import confine_libraries
 from shapewise_core.media.meshes import Mesh
 from shapewise_core.runtime.registry import shipped_models
-from shapewise_core.runtime.store import Store
+from shapewise_core.runtime.store.folder import FolderStore
 from shapewise_mesh_retrieval import indexing, outlines
 from shapewise_mesh_retrieval.collection import Change, Collection, Entry, Indexer
 from shapewise_mesh_retrieval.description import describe
@@ -85,7 +85,7 @@ def large_search() -> None:
     vectors = (views / np.linalg.norm(views, axis=2, keepdims=True)).reshape(len(views), -1)
     entries = {f"{n}.obj": Entry("", 0, 0, 0, {}, vector) for n, vector in enumerate(vectors)}
     with tempfile.TemporaryDirectory() as folder:
-        store = Store(Path(folder))
+        store = FolderStore(Path(folder))
         Collection(store, "large").commit(lambda _: Change(entries, whole=True, indexer=indexer))
         collection = Collection(store, "large")
         first, _ = timed(lambda: indexing.nearest_entries(collection.latest(), query, 10), 1)

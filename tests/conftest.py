@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from shapewise_core.compute import parallel
 from support.rig import Rig
+from support.s3 import S3Server
 from support.server import Server
 
 # Seeded, and without deadlines: a kernel's first call compiles it.
@@ -29,6 +30,12 @@ def rig(tmp_path_factory):
     """The platform around a stand-in service, for tests that leave it whole."""
     with Rig(tmp_path_factory.mktemp("rig")) as rig:
         yield rig
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with S3Server(tmp_path_factory.mktemp("s3")) as s3:
+        yield s3
 
 
 @pytest.fixture(scope="session")

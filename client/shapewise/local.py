@@ -17,7 +17,7 @@ from shapewise_core.runtime import batches
 from shapewise_core.runtime.execution import execute
 from shapewise_core.runtime.registry import pin_models
 from shapewise_core.runtime.service import Surroundings
-from shapewise_core.runtime.store import Store
+from shapewise_core.runtime.store.location import configured_store
 
 _FILES_PER_THREAD = 4  # How many of a batch's outputs are held at once.
 
@@ -26,7 +26,7 @@ class Local:
     """The same handlers that a server runs. Folders are read where they lie."""
 
     def __init__(self) -> None:
-        self._store = Store.configured()
+        self._store = configured_store()
 
     def close(self) -> None:
         """Nothing is held between calls."""

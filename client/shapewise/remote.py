@@ -1,6 +1,7 @@
 """Running operations on a server, over REST with protobuf answers."""
 
 import json
+import ssl
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -35,6 +36,7 @@ class Remote:
             headers={"authorization": f"Bearer {api_key}"} if api_key else {},
             timeout=httpx.Timeout(None, connect=10),
             trust_env=not on_this_machine,  # A proxy could not reach it.
+            verify=ssl.create_default_context(),  # The system's authorities, or SSL_CERT_FILE.
         )
 
     def close(self) -> None:

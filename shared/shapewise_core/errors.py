@@ -83,6 +83,10 @@ class UnavailableError(ShapewiseError):
     grpc_status = "UNAVAILABLE"
 
 
+class StoreUnavailableError(UnavailableError):
+    """The store cannot be reached. A job that meets this waits, and is tried again."""
+
+
 class DeadlineError(ShapewiseError):
     """The answer was not ready in the time allowed."""
 

@@ -1,16 +1,21 @@
 """Every setting, each read from the environment variable ``SHAPEWISE_<NAME>``."""
 
 import os
+import re
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
 import platformdirs
 from pydantic import (
+    AnyUrl,
     Field,
+    FilePath,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    UrlConstraints,
     ValidationError,
     field_validator,
 )
@@ -33,12 +38,16 @@ class Settings(BaseSettings):
     grpc_port: int = Field(default=50051, ge=1, le=65535)
     api_keys: Annotated[tuple[str, ...], NoDecode] = Field(default=(), repr=False)
     services: Annotated[tuple[str, ...], NoDecode] = ()
+    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    tls_certificate: FilePath | None = None
+    tls_key: FilePath | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     data_dir: Path = platformdirs.user_data_path("shapewise")
     kernel_dir: Path = platformdirs.user_cache_path("shapewise") / "kernels"
-    cache_url: str = ""
-    queue_url: str = ""
+    store_url: Annotated[AnyUrl, UrlConstraints(allowed_schemes=["file", "s3"])] | None = None
+    cache_url: str = Field(default="", repr=False)
+    queue_url: str = Field(default="", repr=False)
     service_addresses: dict[str, str] = {}
 
     threads: PositiveInt = Field(default_factory=_usable_cores)
@@ -47,6 +56,7 @@ class Settings(BaseSettings):
     max_waiting: NonNegativeInt = 64
     max_queued_jobs: PositiveInt = 100_000
     request_seconds: PositiveFloat = 300
+    grace_seconds: NonNegativeFloat = 2
     cache_bytes: PositiveInt = 512 << 20
     gateway_cache_bytes: NonNegativeInt = 32 << 20
     job_keep_seconds: PositiveFloat = 7 * 24 * 3600
@@ -62,10 +72,31 @@ class Settings(BaseSettings):
     max_archive_files: PositiveInt = 200_000
     max_grammar_rules: PositiveInt = 500
 
-    @field_validator("api_keys", "services", mode="before")
+    @field_validator("api_keys", "services", "cors_origins", mode="before")
     @classmethod
     def _split_at_commas(cls, words: object) -> object:
         return words.replace(",", " ").split() if isinstance(words, str) else words
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _as_browsers_write_them(cls, origins: tuple[str, ...]) -> tuple[str, ...]:
+        origins = tuple(origin.lower().rstrip("/") for origin in origins)
+        for origin in origins:
+            if not re.fullmatch(r"\*|https?://[^/*]+", origin):
+                raise ValueError(f"{origin} is not an origin such as https://app.example.com")
+        return origins
+
+    @field_validator("store_url")
+    @classmethod
+    def _naming_one_place(cls, url: AnyUrl | None) -> AnyUrl | None:
+        if url and (
+            bool(url.host) != (url.scheme == "s3") or url.username or url.port or url.query
+        ):
+            raise ValueError(
+                "write file:///folder or s3://bucket/prefix; the endpoint and the keys go in "
+                "AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+            )
+        return url
 
 
 @cache

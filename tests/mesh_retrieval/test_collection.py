@@ -8,7 +8,7 @@ import pytest
 
 from shapewise_core.errors import ConflictError, NotFoundError
 from shapewise_core.media.npz import decode_npz, encode_npz
-from shapewise_core.runtime.store import Store
+from shapewise_core.runtime.store.folder import FolderStore
 from shapewise_mesh_retrieval import collection as module
 from shapewise_mesh_retrieval import indexing
 from shapewise_mesh_retrieval.collection import Change, Collection, Entry, Indexer
@@ -16,10 +16,10 @@ from shapewise_mesh_retrieval.evaluation import class_of, leave_one_out
 
 WRITER = """
 import sys, pathlib, numpy as np
-from shapewise_core.runtime.store import Store
+from shapewise_core.runtime.store.folder import FolderStore
 from shapewise_mesh_retrieval import collection as module
 module._CHANGES_BETWEEN_WHOLES = 3
-collection = module.Collection(Store(pathlib.Path(sys.argv[1])), "c")
+collection = module.Collection(FolderStore(pathlib.Path(sys.argv[1])), "c")
 for n in range(10_000):
     entry = module.Entry("none", 0, 0, 0, {}, np.zeros(2, np.float32))
     collection.commit(lambda state: module.Change({f"{sys.argv[2]} {n}": entry}))
@@ -38,9 +38,9 @@ def put(collection, key, **metadata):
 def reopen(tmp_path, monkeypatch):
     """Each call stands for another process."""
     monkeypatch.setattr(module, "_CHANGES_BETWEEN_WHOLES", 5)
-    first = Collection(Store(tmp_path), "c")
+    first = Collection(FolderStore(tmp_path), "c")
     first.commit(lambda _: Change({}, whole=True, indexer=Indexer("m@1", b"model")))
-    return lambda: Collection(Store(tmp_path), "c")
+    return lambda: Collection(FolderStore(tmp_path), "c")
 
 
 def test_concurrent_writers_lose_nothing_and_see_their_own_writes(reopen):

@@ -92,7 +92,7 @@ def test_training_does_not_starve_short_jobs(rig):
 def test_idle_workers_share_a_jobs_items_and_their_death_costs_it_nothing(rig):
     job = rig.ended(rig.submit(name="helped", spread=True))
     assert (job["state"], job["crashes"]) == ("succeeded", 0)
-    assert len(set(rig.pids("helped", "item"))) > 1
+    assert rig.pids("helped", "fatal")[0] != rig.pids("helped")[0]
     assert rig.ended(rig.submit())["state"] == "succeeded"
 
 

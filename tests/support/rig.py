@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from shapewise_core.learning.model_file import ModelFile
+from shapewise_core.runtime.jobs.ledger import Ledger
 from support.server import Server, eventually, zipped
 
 ASYNC = {"Prefer": "respond-async"}
@@ -52,6 +54,10 @@ class Rig(Server):
     def publish(self, name, size):
         files = {"file": model_bytes(size)}
         return self.http.post("/v1/boundary/models", files=files, data={"name": name})
+
+    def record(self, job_id):
+        with closing(Ledger(f"unix://{self.socket('queue')}")) as ledger:
+            return ledger.get(job_id)
 
     def pids(self, name, event="start"):
         """The process of each time that the named script did `event`."""

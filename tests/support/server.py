@@ -1,6 +1,7 @@
 """``shapewise serve`` in real processes, on loopback ports of its own."""
 
 import io
+import itertools
 import json
 import os
 import signal
@@ -26,9 +27,14 @@ PARTS = {
 }
 
 
+# Below the ports that the kernel hands out, and apart from those of other test processes.
+_PORTS = itertools.count(10_000 + os.getpid() % 50 * 400)
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_PORTS))):
+            return port
 
 
 def eventually(condition, seconds=60):
@@ -117,6 +123,9 @@ class Server:
             return None
 
         return eventually(find)
+
+    def socket(self, part):
+        return self.part(part).net_connections("unix")[0].laddr
 
     def run(self, *words, check=True):
         """A command line, with this server's settings."""

@@ -9,6 +9,7 @@ import json
 import os
 import signal
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -19,20 +20,25 @@ from shapewise_core.errors import CancelledError, InvalidInputError
 from shapewise_core.learning.model_file import Card, ModelFile
 from shapewise_core.runtime.service import Answer, Service
 
+TRACE = Path(os.environ["STAND_IN_TRACE"])
 service = Service("boundary", load_model=lambda file: file.array("weights", np.uint8, (None,)))
 
 
 def trace(script, event):
-    with open(os.environ["STAND_IN_TRACE"], "a") as file:  # noqa: PTH123
+    with TRACE.open("a") as file:
         file.write(json.dumps([script.get("name"), event, os.getpid()]) + "\n")
 
 
 @tasks.task
 def add(shared, item):
+    """The job's own process waits until another has taken an item and died of it."""
     trace({"name": str(shared["name"])}, "item")
-    if item["number"] == shared["fatal_for_others"] and os.getpid() != shared["owner"]:
+    if os.getpid() == shared["owner"]:
+        while '"fatal"' not in TRACE.read_text():
+            time.sleep(0.02)
+    elif item["number"] == shared["fatal_for_others"]:
+        trace({"name": str(shared["name"])}, "fatal")
         os.kill(os.getpid(), signal.SIGKILL)
-    time.sleep(0.1)
     return {"sum": shared["offset"] + item["number"]}
 
 
@@ -53,6 +59,9 @@ def perform(content):
     if script.get("bug"):
         raise KeyError("a secret")
     ctypes.PyDLL(None).sleep(script.get("hold_gil", 0))
+    while "until" in script and not Path(script["until"]).exists():
+        progress.check()
+        time.sleep(0.02)
     if script.get("spread"):
         spread(script)
     steps = round(script.get("seconds", 0) * 20)

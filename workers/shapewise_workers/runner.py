@@ -12,7 +12,7 @@ from shapewise_core.compute import checkpoints, progress, tasks
 from shapewise_core.contract.media_types import PROTOBUF, ZIP
 from shapewise_core.contract.operations import AnyMessage, Operation
 from shapewise_core.contract.problems import problem
-from shapewise_core.errors import ShapewiseError
+from shapewise_core.errors import ShapewiseError, StoreUnavailableError
 from shapewise_core.media.archives import Archive
 from shapewise_core.runtime import batches
 from shapewise_core.runtime.execution import execute
@@ -28,6 +28,7 @@ from shapewise_workers.attempt import Attempt, patiently
 from shapewise_workers.sharing import Sharing, run_offer
 
 _MOST_WOKEN = 32  # For a larger fleet, each worker's warden wakes its own.
+_OUTAGE_SECONDS = 1.0
 
 
 class Runner:
@@ -67,6 +68,12 @@ class Runner:
                     self._pack(record, files)
                 else:
                     self._list_items(record, files)
+        except StoreUnavailableError as outage:
+            log.warning(str(outage))
+            self._close_batch()
+            time.sleep(_OUTAGE_SECONDS)
+            patiently(lambda: self._ledger.update_attempt(record, JobRecord.hand_back))
+            return
         except Exception as failure:
             error = presentable(failure)
         now = attempt.finish(error)

@@ -89,7 +89,7 @@ class _Spread:
             self._collect()
             for offer in self._offers.values():
                 self._sharing.ledger.forget(offer)
-        self._sharing.store.delete(self._folder)
+            self._sharing.store.delete(self._folder)
 
     def _offer(self, index: int) -> None:
         sharing = self._sharing

@@ -14,6 +14,7 @@ import billiard
 from celery import Celery
 
 from shapewise_core.errors import UnavailableError
+from shapewise_core.runtime import health
 from shapewise_core.runtime.jobs.broker import broker_queue, wake
 from shapewise_core.runtime.jobs.files import JobFiles
 from shapewise_core.runtime.jobs.ledger import Ledger
@@ -51,6 +52,7 @@ class Warden:
         while True:
             with self._between_rounds:
                 try:
+                    health.heartbeat(self._queue).touch()
                     self._round()
                 except UnavailableError as error:
                     if self._in_contact_since:

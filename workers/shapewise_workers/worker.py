@@ -14,7 +14,7 @@ from celery.worker.consumer import Consumer
 from shapewise_core.runtime import addresses, logs
 from shapewise_core.runtime.jobs import broker
 from shapewise_core.runtime.jobs.ledger import Ledger
-from shapewise_core.runtime.store import Store
+from shapewise_core.runtime.store.location import configured_store
 from shapewise_core.settings import settings
 from shapewise_workers import expiry
 from shapewise_workers.runner import Runner
@@ -24,11 +24,16 @@ _TRAINING_NICENESS = 10
 
 
 class _PromptConsumer(Consumer):  # type: ignore[misc]
-    """Finds a restarted Redis at once, where Celery would back off for up to 30 seconds."""
+    """Gets over a restarted Redis or a dead child at once. Celery would take 15 to 30 s."""
 
     def ensure_connected(self, connection: Any) -> Any:
         self.first_connection_attempt = False
         return connection.ensure_connection(interval_start=0.25, interval_step=0, interval_max=0.25)
+
+    def register_with_event_loop(self, hub: Any) -> None:
+        super().register_with_event_loop(hub)
+        # A dead child's message takes up its successor's place until the pool writes it off.
+        hub.call_repeatedly(0.25, self.pool.maintain_pool)
 
 
 def work(queue: str) -> None:
@@ -39,7 +44,7 @@ def work(queue: str) -> None:
     """
     logs.configure(f"{queue}-worker")
     name = f"{queue}-{secrets.token_hex(6)}@{socket.gethostname()}"
-    url, store = addresses.queue_url(), Store.configured()
+    url, store = addresses.queue_url(), configured_store()
     app = broker.celery_app(url)
     warden = Warden(name, queue, app, Ledger(url), store)
 

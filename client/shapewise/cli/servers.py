@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from shapewise_core.contract.operations import QUEUES, known_service
+from shapewise_core.errors import UnavailableError
 
 
 def add_data_dir(command: argparse.ArgumentParser) -> None:
@@ -41,6 +42,11 @@ def add_commands(commands: Any) -> None:
     host.add_argument("--listen", metavar="ADDRESS", help="HOST:PORT or unix:PATH")
     worker = add("worker", _worker, "Start workers that run jobs.")
     worker.add_argument("--queue", choices=QUEUES, help="default: a worker for each")
+    add("compile", _compile, "Compile the services' kernels, so that a later start need not.")
+    health = add("health", _health, "Succeed only if a part on this machine is alive.")
+    health.add_argument(
+        "part", metavar="PART", help="gateway, a worker's queue, or a service host's HOST:PORT"
+    )
 
 
 def _serve(arguments: argparse.Namespace) -> None:
@@ -59,7 +65,24 @@ def _host(arguments: argparse.Namespace) -> None:
     from shapewise_core.runtime import addresses, host
 
     services = tuple(map(known_service, arguments.services)) or addresses.offered_services()
-    host.serve(services, arguments.listen or addresses.service_address(services[0]))
+    host.serve(services, arguments.listen or addresses.service_addresses(services[0])[0])
+
+
+def _compile(arguments: argparse.Namespace) -> None:
+    from shapewise_core.runtime import addresses, host
+
+    host.Host(addresses.offered_services()).warm_up()
+
+
+def _health(arguments: argparse.Namespace) -> None:
+    from shapewise_core.runtime import health
+
+    if (part := arguments.part) == "gateway":
+        alive = health.ask_gateway("/healthz") is not None
+    else:
+        alive = health.worker_beats(part) if part in QUEUES else health.host_answers(part)
+    if not alive:
+        raise UnavailableError(f"{part} does not answer")
 
 
 def _worker(arguments: argparse.Namespace) -> None:

@@ -1,18 +1,16 @@
 """``shapewise serve`` and ``shapewise worker``."""
 
 import fcntl
-import http.client
-import json
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from shapewise.launcher import redis_server
 from shapewise.launcher.supervisor import Stage, Supervisor
 from shapewise_core.contract.operations import QUEUES
 from shapewise_core.errors import ConflictError
-from shapewise_core.runtime import access, addresses, logs
+from shapewise_core.runtime import access, addresses, health, logs
 from shapewise_core.settings import settings
 
 _SHAPEWISE = (sys.executable, "-P", "-m", "shapewise")
@@ -21,7 +19,7 @@ _NOTICE_SECONDS = 5
 
 def serve(*, workers: bool) -> None:
     """Run the gateway, and every other part that the settings do not place elsewhere."""
-    access.check_binding(settings().host)
+    access.check_gateway()
     logs.configure("launcher")
     with _sole_use_of_data():
         for port in (settings().port, settings().grpc_port):
@@ -36,7 +34,7 @@ def serve(*, workers: bool) -> None:
         if not settings().queue_url:
             redis["queue"] = redis_server.queue_command()
         with Supervisor(parts, redis) as supervisor:
-            _announce_when_ready(supervisor, own={*parts, *redis, *hosted})
+            _announce_when_ready(supervisor, own={"store", *parts, *redis, *hosted})
             while supervisor.tend():
                 pass
 
@@ -68,16 +66,19 @@ def _sole_use_of_data() -> Iterator[None]:
 
 
 def _announce_when_ready(supervisor: Supervisor, own: set[str]) -> None:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings().host, settings().host)
+    host = addresses.gateway_host()
+    scheme = "https" if settings().tls_certificate else "http"
+    url = f"{scheme}://{addresses.host_and_port(host, settings().port)}"
     start = noticed = time.monotonic()
     while supervisor.tend(restart=False):
         now = time.monotonic()
-        if not (waiting := sorted(own & _not_ready(host))):
+        if not (waiting := sorted(own & _not_ready())):
             print(
                 f"Shapewise is ready after {now - start:.1f} s. Ctrl-C stops it.\n"
-                f"  REST  http://{addresses.host_and_port(host, settings().port)}/docs\n"
-                f"  gRPC  {addresses.host_and_port(host, settings().grpc_port)}\n"
-                f"  data  {settings().data_dir}",
+                f"  studio  {url}/\n"
+                f"  REST    {url}/docs\n"
+                f"  gRPC    {addresses.host_and_port(host, settings().grpc_port)}\n"
+                f"  data    {settings().data_dir}",
                 flush=True,
             )
             return
@@ -90,11 +91,7 @@ def _announce_when_ready(supervisor: Supervisor, own: set[str]) -> None:
             )
 
 
-def _not_ready(host: str) -> set[str]:
-    try:
-        with closing(http.client.HTTPConnection(host, settings().port, timeout=3)) as connection:
-            connection.request("GET", "/readyz")
-            parts = json.load(connection.getresponse())["parts"]
-    except OSError:
+def _not_ready() -> set[str]:
+    if (answer := health.ask_gateway("/readyz")) is None:
         return {"gateway"}
-    return {name for name, up in parts.items() if not up}
+    return {name for name, up in answer["parts"].items() if not up}

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 from shapewise_core.contract.fields import Kind
 from shapewise_core.contract.operations import QUEUES, AnyMessage, Operation
-from shapewise_core.errors import NotFoundError
+from shapewise_core.errors import NotFoundError, StoreUnavailableError
 from shapewise_core.runtime import addresses
 from shapewise_core.runtime.cache import ResultCache, cache_key
+from shapewise_core.runtime.logs import log
 from shapewise_core.runtime.registry import pin_models
 from shapewise_core.runtime.release import code_version
-from shapewise_core.runtime.store import Store
+from shapewise_core.runtime.store.location import configured_store
 from shapewise_core.runtime.uploads import Uploads
 from shapewise_core.settings import check_limit
 from shapewise_gateway import backends, telemetry
@@ -19,6 +20,7 @@ from shapewise_gateway.flights import Flights
 from shapewise_gateway.jobs import Jobs
 
 HIT, MISS, COLLAPSED, REFRESHED = "hit", "fwd=miss", "fwd=miss; collapsed", "fwd=request"
+_STORE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Dispatcher:
     """Checks a request, then answers it from the cache, a service or the job ledger."""
 
     def __init__(self) -> None:
-        self._store = Store.configured()
+        self._store = configured_store()
         self._backends = backends.connect()
         self._cache = ResultCache(addresses.cache_url())
         self._flights: Flights[Reply] = Flights()
@@ -65,7 +67,10 @@ class Dispatcher:
                 check_limit("max_file_bytes", len(getattr(request, name)), name + " has {} bytes")
         if (backend := self._backends.get(service := operation.service_of(request))) is None:
             raise NotFoundError(f"this server does not run {service} (SHAPEWISE_SERVICES)")
-        models = pin_models(operation, request, self._store)
+        if self._store.remote:
+            models = await asyncio.to_thread(pin_models, operation, request, self._store)
+        else:
+            models = pin_models(operation, request, self._store)
         content = request.SerializeToString(deterministic=True)
         if not operation.pure or "no-store" in cache_control:
             computed = await backend.call(operation, content, request_id)
@@ -99,17 +104,27 @@ class Dispatcher:
 
     async def readiness(self) -> dict[str, bool]:
         """Which of the parts answer."""
-        served, cache, services = await asyncio.gather(
+        served, cache, store, services = await asyncio.gather(
             self.jobs.served_queues(),
             self._cache.answers(),
+            self._store_answers(),
             asyncio.gather(*(backend.answers() for backend in self._backends.values())),
         )
         return {
             **dict(zip(self._backends, services, strict=True)),
             "cache": cache,
+            "store": store,
             "queue": served is not None,
             **{f"{queue}-worker": queue in (served or ()) for queue in QUEUES},
         }
+
+    async def _store_answers(self) -> bool:
+        try:
+            await asyncio.wait_for(asyncio.to_thread(self._store.check), _STORE_SECONDS)
+        except (StoreUnavailableError, TimeoutError) as error:
+            log.warning(str(error) or "the store is slow to answer")
+            return False
+        return True
 
     async def close(self) -> None:
         await self._cache.close()

@@ -108,7 +108,7 @@ class Jobs:
             response_type(content=await self.result(record, media_type)).SerializeToString()
         )
 
-    def open_result(self, record: JobRecord, media_type: str) -> IO[bytes]:
+    async def open_result(self, record: JobRecord, media_type: str) -> IO[bytes]:
         """The stored answer; `PROTOBUF` is the typed response. A failed job raises its error."""
         if record.error:
             raise error_of(problem(*record.error))
@@ -117,13 +117,14 @@ class Jobs:
         _, renderings = record.result_types()
         if media_type not in (PROTOBUF, *renderings):
             raise NotAcceptableError(f"this job's result comes as {', '.join(renderings)}")
+        key = JobFiles(self._store, record).result_key(record, media_type)
         try:
-            return self._store.open(JobFiles(self._store, record).result_key(record, media_type))
+            return await asyncio.to_thread(self._store.open, key)
         except FileNotFoundError:
             raise NotFoundError("the job's result is no longer in the store") from None
 
     async def result(self, record: JobRecord, media_type: str) -> bytes:
-        with self.open_result(record, media_type) as file:
+        with await self.open_result(record, media_type) as file:
             return await asyncio.to_thread(file.read)
 
     async def served_queues(self) -> set[str] | None:

@@ -75,7 +75,7 @@ async def _result(dispatcher: Dispatcher, call: _Call) -> None:
     request = await call.request()
     record = await dispatcher.jobs.record(request.id)
     if request.accept:
-        async for chunk in chunks(dispatcher.jobs.open_result(record, request.accept)):
+        async for chunk in chunks(await dispatcher.jobs.open_result(record, request.accept)):
             await call.context.write(
                 jobs_pb2.GetJobResultResponse(content=chunk).SerializeToString()
             )
@@ -140,7 +140,9 @@ class _Health(health_pb2_grpc.HealthServicer):  # type: ignore[misc]
             await asyncio.sleep(1)
 
 
-def create_server(dispatcher: Dispatcher, address: str) -> grpc.aio.Server:
+def create_server(
+    dispatcher: Dispatcher, address: str, credentials: grpc.ServerCredentials | None
+) -> grpc.aio.Server:
     """A bound server, not yet started."""
     server = grpc.aio.server(options=wire.server_options(), maximum_concurrent_rpcs=_MOST_CALLS)
     for operation in catalogue().values():
@@ -153,5 +155,5 @@ def create_server(dispatcher: Dispatcher, address: str) -> grpc.aio.Server:
         wire.route(server, operation, handler(partial(_answer, dispatcher, operation)))
     health_pb2_grpc.add_HealthServicer_to_server(_Health(dispatcher), server)
     wire.enable_reflection(server, catalogue().values())
-    wire.listen(server, address)
+    wire.listen(server, address, credentials)
     return server

@@ -2,9 +2,11 @@
 
 import asyncio
 import gc
+import math
 import signal
 import socket
 
+import grpc
 import uvicorn
 import uvloop
 
@@ -15,12 +17,10 @@ from shapewise_gateway import rpc
 from shapewise_gateway.dispatcher import Dispatcher
 from shapewise_gateway.rest.app import create_app
 
-_GRACE_SECONDS = 2
-
 
 def serve() -> None:
     """Answer on both ports until told to stop."""
-    access.check_binding(settings().host)
+    access.check_gateway()
     logs.configure("gateway")
     # uvicorn raises the signal again once it has stopped, and the rest must still be closed.
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -29,11 +29,18 @@ def serve() -> None:
         uvloop.run(_serve(listener))
 
 
+def _credentials() -> grpc.ServerCredentials | None:
+    key, certificate = settings().tls_key, settings().tls_certificate
+    if not (key and certificate):
+        return None
+    return grpc.ssl_server_credentials([(key.read_bytes(), certificate.read_bytes())])
+
+
 async def _serve(listener: socket.socket) -> None:
     code_version()
     dispatcher = Dispatcher()
     grpc_address = addresses.host_and_port(settings().host, settings().grpc_port)
-    grpc_server = rpc.create_server(dispatcher, grpc_address)
+    grpc_server = rpc.create_server(dispatcher, grpc_address, _credentials())
     http_server = uvicorn.Server(
         uvicorn.Config(
             create_app(dispatcher),
@@ -45,7 +52,9 @@ async def _serve(listener: socket.socket) -> None:
             server_header=False,
             proxy_headers=False,
             timeout_keep_alive=75,
-            timeout_graceful_shutdown=_GRACE_SECONDS,
+            timeout_graceful_shutdown=math.ceil(settings().grace_seconds),
+            ssl_certfile=settings().tls_certificate,
+            ssl_keyfile=settings().tls_key,
         )
     )
     await asyncio.to_thread(dispatcher.jobs.connect)
@@ -55,5 +64,5 @@ async def _serve(listener: socket.socket) -> None:
     try:
         await http_server.serve([listener])
     finally:
-        await grpc_server.stop(_GRACE_SECONDS)
+        await grpc_server.stop(settings().grace_seconds)
         await dispatcher.close()

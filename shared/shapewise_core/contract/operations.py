@@ -79,6 +79,13 @@ class Operation:
         """Whether it can."""
         return self.group not in PLATFORM_GROUPS
 
+    @cached_property
+    def changes_nothing(self) -> bool:
+        """Whether it is safe to run again, when nobody knows if it ran."""
+        options = self.descriptor.GetOptions()
+        declared = options.idempotency_level == options.NO_SIDE_EFFECTS
+        return self.pure or self.http_method == "GET" or declared
+
     @property
     def is_plain_call(self) -> bool:
         """One request and one response over REST, which needs no code of its own in a client."""

@@ -14,7 +14,7 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import IO, Self
 
-from shapewise_core.errors import InvalidInputError
+from shapewise_core.errors import InvalidInputError, UnavailableError
 from shapewise_core.settings import check_limit
 
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
@@ -143,5 +143,7 @@ def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     try:
         with archive.open(entry) as file:
             return file.read(entry.file_size + 1)  # Bounded, even if the size was a lie.
+    except UnavailableError:
+        raise
     except Exception as error:  # Each of the zip's codecs has errors of its own.
         raise InvalidInputError(f"the file cannot be unpacked ({error})") from error

@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import ssl
 from collections.abc import Mapping
 
 from shapewise_core.errors import InvalidInputError, UnauthenticatedError
@@ -22,6 +23,26 @@ def check_binding(host: str) -> None:
         raise InvalidInputError(
             f"listening on {host} would let other machines in; set SHAPEWISE_API_KEYS first"
         )
+
+
+def check_gateway() -> None:
+    """Refuse settings under which the gateway would be open to strangers, or would fail."""
+    check_binding(settings().host)
+    if "*" in settings().cors_origins and not settings().api_keys:
+        raise InvalidInputError(
+            "SHAPEWISE_CORS_ORIGINS=* would let any web page in; set SHAPEWISE_API_KEYS first"
+        )
+    certificate, key = settings().tls_certificate, settings().tls_key
+    if bool(certificate) != bool(key):
+        raise InvalidInputError("set both SHAPEWISE_TLS_CERTIFICATE and SHAPEWISE_TLS_KEY")
+    if certificate:
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+        except OSError as error:
+            raise InvalidInputError(
+                "SHAPEWISE_TLS_CERTIFICATE and SHAPEWISE_TLS_KEY must be a PEM certificate and "
+                f"its key, without a passphrase ({error.strerror})"
+            ) from error
 
 
 def check_key(headers: Mapping[str, str]) -> None:

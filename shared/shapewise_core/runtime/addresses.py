@@ -16,7 +16,12 @@ _FIT_FOR_SOCKETS = re.compile("[A-Za-z0-9_./-]{1,80}")
 
 
 def socket_path(part: str) -> Path:
-    """The socket of a part that serves this data folder, where only this user can reach it."""
+    """The socket of a part that serves this data folder."""
+    return run_folder() / f"{part}.sock"
+
+
+def run_folder() -> Path:
+    """Where this data folder's parts meet, which only this user can open."""
     folder = settings().data_dir.resolve() / "run"
     if not _FIT_FOR_SOCKETS.fullmatch(str(folder)):
         digest = hashlib.sha256(bytes(folder)).hexdigest()[:12]
@@ -25,7 +30,7 @@ def socket_path(part: str) -> Path:
     status = folder.lstat()
     if status.st_uid != os.getuid() or status.st_mode & 0o077:
         raise ForbiddenError(f"{folder} must be a folder that only this user can open")
-    return folder / f"{part}.sock"
+    return folder
 
 
 def cache_url() -> str:
@@ -43,9 +48,15 @@ def offered_services() -> tuple[str, ...]:
     return tuple(map(known_service, settings().services)) or service_names()
 
 
-def service_address(service: str) -> str:
-    """A service's gRPC target."""
-    return settings().service_addresses.get(service) or f"unix:{socket_path('services')}"
+def service_addresses(service: str) -> list[str]:
+    """The gRPC target of each of a service's replicas. A DNS name may stand for several."""
+    listed = settings().service_addresses.get(service, "").replace(",", " ").split()
+    return listed or [f"unix:{socket_path('services')}"]
+
+
+def gateway_host() -> str:
+    """Where this machine reaches its own gateway."""
+    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings().host, settings().host)
 
 
 def host_and_port(host: str, port: int) -> str:

@@ -20,12 +20,13 @@ from shapewise_core.runtime import access, logs, wire
 from shapewise_core.runtime.execution import execute, load_service
 from shapewise_core.runtime.release import code_version
 from shapewise_core.runtime.service import Call, Surroundings
-from shapewise_core.runtime.store import Store
+from shapewise_core.runtime.store.location import configured_store
 from shapewise_core.runtime.uploads import Uploads
 from shapewise_core.settings import settings
 
 _SPARE_THREADS = 8  # For health checks and refusals, while every place in the queue is taken.
-_GRACE_SECONDS = 2.0
+# A gateway looks a name up again, and so finds new replicas, only when a connection ends.
+_CONNECTION_AGE = ("grpc.max_connection_age_ms", 30_000)
 
 
 class Turnstile:
@@ -61,7 +62,7 @@ class Host:
             for operation in catalogue().values()
             if operation.group in (*services, "models")
         ]
-        store = Store.configured()
+        store = configured_store()
         self._surroundings = Surroundings(store, Uploads(store).archive)
         self._turnstile = Turnstile(running=settings().concurrency, waiting=settings().max_waiting)
 
@@ -75,7 +76,8 @@ class Host:
 
     def start(self, address: str) -> grpc.Server:
         threads = settings().concurrency + settings().max_waiting + _SPARE_THREADS
-        server = grpc.server(ThreadPoolExecutor(threads), options=wire.server_options())
+        options = wire.server_options() + ([] if address.startswith("unix:") else [_CONNECTION_AGE])
+        server = grpc.server(ThreadPoolExecutor(threads), options=options)
         for operation in self._operations:
             handler = grpc.unary_unary_rpc_method_handler(partial(self._answer, operation))
             wire.route(server, operation, handler)
@@ -122,6 +124,6 @@ def serve(services: Sequence[str], address: str) -> None:
     host.warm_up()
     server = host.start(address)
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: server.stop(_GRACE_SECONDS))
+        signal.signal(stop, lambda *_: server.stop(settings().grace_seconds))
     logs.log.info("listening", address=address)
     server.wait_for_termination()

@@ -18,6 +18,8 @@ from shapewise_core.runtime.store import Store
 SHIPPED = 0
 """The version number of every shipped model."""
 
+_only_shipped: set[tuple[Store, str, str]] = set()
+
 
 @dataclass(frozen=True)
 class Version:
@@ -45,8 +47,15 @@ class Registry:
 
     def numbers(self, name: str) -> list[int]:
         """The versions of `name`, oldest first."""
+        if name not in self.shipped:
+            return self._stored(name, ".model")
         # Stored versions stay in use even if a later release ships a model of the same name.
-        return [SHIPPED] * (name in self.shipped) + self._stored(name, ".model")
+        # Where there are none there never will be, so the store need not be asked again.
+        place = self._store, self._service, name
+        if place in _only_shipped or not (stored := self._stored(name, ".model")):
+            _only_shipped.add(place)
+            return [SHIPPED]
+        return [SHIPPED, *stored]
 
     def resolve(self, reference: str) -> Version:
         """The version that ``name`` (the newest) or ``name@number`` means at this moment."""

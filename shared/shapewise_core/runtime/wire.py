@@ -17,6 +17,7 @@ COMPUTE_MS = "shapewise-compute-ms"
 CODE_VERSION = "shapewise-code-version"
 
 LARGEST_MESSAGE = (1 << 31) - 1
+PING_MILLISECONDS = 10_000
 
 
 def server_options() -> list[tuple[str, int]]:
@@ -26,6 +27,7 @@ def server_options() -> list[tuple[str, int]]:
         ("grpc.max_send_message_length", LARGEST_MESSAGE),
         ("grpc.so_reuseport", 0),
         ("grpc.enable_channelz", 0),
+        ("grpc.http2.min_ping_interval_without_data_ms", PING_MILLISECONDS // 2),
     ]
 
 
@@ -52,10 +54,13 @@ def route(server: Any, operation: Operation, handler: grpc.RpcMethodHandler) -> 
     )
 
 
-def listen(server: Any, address: str) -> None:
+def listen(server: Any, address: str, credentials: grpc.ServerCredentials | None = None) -> None:
     """Bind `server`, or say why not."""
     try:
-        server.add_insecure_port(address)
+        if credentials:
+            server.add_secure_port(address, credentials)
+        else:
+            server.add_insecure_port(address)
     except RuntimeError as error:
         raise InvalidInputError(f"cannot listen on {address}; is it in use?") from error
 

@@ -4,12 +4,12 @@ import pytest
 
 from shapewise_core.runtime.batches import output_names
 from shapewise_core.runtime.registry import Registry
-from shapewise_core.runtime.store import Store
+from shapewise_core.runtime.store.folder import FolderStore
 
 
 @pytest.fixture
 def store(tmp_path):
-    return Store(tmp_path)
+    return FolderStore(tmp_path)
 
 
 def test_concurrent_publishers_each_get_a_version(store):

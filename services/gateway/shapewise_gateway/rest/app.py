@@ -1,29 +1,48 @@
 """The FastAPI application."""
 
+from collections.abc import Mapping
 from functools import cache
 
 from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from shapewise_core.contract.operations import catalogue
+from shapewise_core.contract.operations import Operation, catalogue
+from shapewise_core.settings import settings
 from shapewise_gateway import telemetry
 from shapewise_gateway.dispatcher import Dispatcher
-from shapewise_gateway.rest import openapi
-from shapewise_gateway.rest.endpoints import endpoint
+from shapewise_gateway.rest import openapi, studio
+from shapewise_gateway.rest.endpoints import Endpoint, endpoint
 from shapewise_gateway.rest.guard import Guard, problem_response
+
+_EXPOSED = (
+    "Cache-Status",
+    "Location",
+    "Preference-Applied",
+    "Retry-After",
+    "Server-Timing",
+    "Shapewise-Summary",
+    "X-Request-ID",
+)
 
 
 def create_app(dispatcher: Dispatcher) -> ASGIApp:
     """The whole REST face."""
-    routed = _routed_app(dispatcher)
+    routes = {
+        operation: endpoint(dispatcher, operation)
+        for operation in catalogue().values()
+        if operation.http_path
+    }
+    routed = _routed_app(dispatcher, routes)
     # FastAPI's layers do nothing for these, and would be a tenth of the cost of a cache hit.
     direct = {
-        (operation.http_method, operation.http_path): endpoint(dispatcher, operation)
-        for operation in catalogue().values()
+        (operation.http_method, operation.http_path): handle
+        for operation, handle in routes.items()
         if operation.pure
     }
 
@@ -34,24 +53,30 @@ def create_app(dispatcher: Dispatcher) -> ASGIApp:
         else:
             await routed(scope, receive, send)
 
-    return Guard(app)
+    if not (origins := settings().cors_origins):
+        return Guard(app)
+    # Outside the guard: a browser sends its preflight without the key, and must read refusals.
+    return CORSMiddleware(
+        Guard(app), origins, allow_methods=["*"], allow_headers=["*"], expose_headers=_EXPOSED
+    )
 
 
-def _routed_app(dispatcher: Dispatcher) -> FastAPI:
-    """A route for each operation that declares one, with probes, metrics and documentation."""
-    app = FastAPI(
+def _routed_app(dispatcher: Dispatcher, routes: Mapping[Operation, Endpoint]) -> FastAPI:
+    """The operations' routes, with probes, metrics, documentation and the studio."""
+    app = FastAPIOffline(
         title="Shapewise",
+        static_url="/docs/files",
         redoc_url=None,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # The guard records these.
     )
     app.openapi = cache(openapi.document)  # type: ignore[method-assign]
-    for operation in catalogue().values():
-        if operation.http_path:
-            path = operation.http_path
-            if operation.path_has_slashes:
-                path = path.removesuffix("}") + ":path}"
-            app.add_route(path, endpoint(dispatcher, operation), [operation.http_method])
+    for operation, handle in routes.items():
+        path = operation.http_path
+        if operation.path_has_slashes:
+            path = path.removesuffix("}") + ":path}"
+        app.add_route(path, handle, [operation.http_method])
+    app.router.routes += studio.routes()
 
     @app.exception_handler(HTTPException)
     async def no_such_route(request: Request, error: HTTPException) -> Response:
@@ -64,10 +89,6 @@ def _routed_app(dispatcher: Dispatcher) -> FastAPI:
     @app.exception_handler(Exception)
     async def leave_to_the_guard(request: Request, error: Exception) -> Response:
         raise error
-
-    @app.get("/")
-    async def home() -> Response:
-        return RedirectResponse("/docs")
 
     @app.get("/healthz")
     async def alive() -> Response:

@@ -18,13 +18,13 @@ from shapewise_gateway.jobs import chunks
 from shapewise_gateway.rest import negotiation
 from shapewise_gateway.rest.forms import Form
 
+Endpoint = Callable[[Request], Awaitable[Response]]
+
 _KEEP_ALIVE_SECONDS = 15
 _UNWATCHED_SECONDS = 0.05  # Most requests are over before a watcher would pay for itself.
 
 
-def endpoint(
-    dispatcher: Dispatcher, operation: Operation
-) -> Callable[[Request], Awaitable[Response]]:
+def endpoint(dispatcher: Dispatcher, operation: Operation) -> Endpoint:
     """The handler for an operation's route."""
 
     async def handle(http: Request) -> Response:
@@ -150,7 +150,7 @@ async def _result(dispatcher: Dispatcher, request: AnyMessage, http: Request) ->
     if media_type == JSON:
         response = await dispatcher.jobs.result(record, PROTOBUF)
         return negotiation.respond(response_type, response, JSON, {})
-    file = dispatcher.jobs.open_result(record, media_type)
+    file = await dispatcher.jobs.open_result(record, media_type)
     headers = {"content-length": str(file.seek(0, 2)), "vary": "Accept"}
     file.seek(0)
     return StreamingResponse(chunks(file), media_type=media_type, headers=headers)

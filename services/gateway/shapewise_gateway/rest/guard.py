@@ -15,7 +15,8 @@ from shapewise_core.settings import settings
 from shapewise_gateway.telemetry import Exchange
 
 PROBES = ("/healthz", "/readyz")
-_OPEN = (*PROBES, "/docs", "/openapi.json")
+_OPEN = (*PROBES, "/", "/docs", "/openapi.json")
+_OPEN_FOLDERS = ("/studio/", "/docs/")
 _UNLOGGED = (*PROBES, "/metrics")
 _ADVICE = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "1"}}
 
@@ -50,7 +51,7 @@ class Guard:
         try:
             if not settings().api_keys:
                 _check_local(headers)
-            elif scope["path"] not in _OPEN:
+            elif not (scope["path"] in _OPEN or scope["path"].startswith(_OPEN_FOLDERS)):
                 access.check_key(headers)
             await self._app(scope, receive, send_with_id)
         except ClientDisconnect:
@@ -74,5 +75,5 @@ def _check_local(headers: Headers) -> None:
         local = False
     if not local:
         raise ForbiddenError("without SHAPEWISE_API_KEYS, the Host header must be localhost")
-    if origin is not None and origin.partition("://")[2] != host:
-        raise ForbiddenError("without SHAPEWISE_API_KEYS, pages from other origins may not call")
+    if origin not in (None, *settings().cors_origins, f"http://{host}", f"https://{host}"):
+        raise ForbiddenError("pages from this origin may not call (SHAPEWISE_CORS_ORIGINS)")

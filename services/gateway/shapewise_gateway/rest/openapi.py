@@ -48,6 +48,7 @@ def document() -> Schema:
             "version": version("shapewise"),
         },
         "tags": tags,
+        "x-suffixes": SUFFIXES,
         "paths": paths,
         "security": [{"key": []}] if settings().api_keys else [],
         "components": {
@@ -82,6 +83,12 @@ def _operation(operation: Operation, schemas: Schema) -> Schema:
         "description": operation.doc,
         "parameters": parameters,
         "responses": _responses(operation, schemas),
+        "x-shapewise": {
+            "name": operation.name,
+            "job": bool(operation.queue),
+            "pure": operation.pure,
+            "required": [name for name, field in operation.fields.items() if field.required],
+        },
     }
     if body:
         form = {
@@ -106,6 +113,8 @@ def _input(field: Field) -> Schema:
         "pattern": field.pattern and f"^{field.pattern}$",
         "default": field.parse(field.default) if field.default else None,
         "contentMediaType": JSON if field.kind is Kind.OBJECT else None,
+        "x-model": field.names_model or None,
+        "x-zip": field.kind is Kind.UPLOAD or None,
     }
     schema: Schema = dict(_BINARY) if field.is_file else {"type": _TYPES.get(field.kind, "string")}
     schema |= {name: value for name, value in rules.items() if value is not None}

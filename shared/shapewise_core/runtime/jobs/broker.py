@@ -27,6 +27,7 @@ def celery_app(url: str) -> Celery:
         # Together these keep a busy worker from taking a message that an idle one could use.
         task_acks_late=True,
         worker_prefetch_multiplier=1,
+        worker_lost_wait=0.1,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from shapewise_api.v1.jobs_pb2 import SubmitJobRequest
 from shapewise_core.contract.media_types import SUFFIXES
+from shapewise_core.errors import StoreUnavailableError
 from shapewise_core.runtime.jobs.record import JobRecord
 from shapewise_core.runtime.store import Store
 from shapewise_core.runtime.uploads import Uploads
@@ -51,7 +52,8 @@ class JobFiles:
         self._store.write(self._checkpoint_key(name), content)
 
     def delete_work(self) -> None:
-        self._store.delete(self._work)
+        with suppress(StoreUnavailableError):  # Then it goes when the job expires.
+            self._store.delete(self._work)
 
     def delete(self) -> None:
         self._store.delete(self._folder)

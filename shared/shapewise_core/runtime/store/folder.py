@@ -1,4 +1,4 @@
-"""The one place where models, uploads and job files are kept."""
+"""A store in a folder. A file is written beside its place, flushed, then linked or renamed."""
 
 import errno
 import os
@@ -8,28 +8,22 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Self
+from typing import IO
 
-from shapewise_core.errors import StorageFullError
-from shapewise_core.settings import settings
+from shapewise_core.errors import StorageFullError, StoreUnavailableError
+from shapewise_core.runtime.store import Store, checked
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _UNFINISHED = "unfinished"
 
 
-class Store:
-    """Files under ``/``-separated keys. A file appears whole and on disk, or not at all.
+class FolderStore(Store):
+    """Several machines may share one, on a file system with hard links."""
 
-    Reading a key that is not there raises `FileNotFoundError`.
-    """
+    remote = False
 
     def __init__(self, root: Path) -> None:
         self._root = root.absolute()
-
-    @classmethod
-    def configured(cls) -> Self:
-        """The store that the settings name."""
-        return cls(settings().data_dir / "store")
 
     def open(self, key: str) -> IO[bytes]:
         return self._path(key).open("rb")
@@ -38,24 +32,20 @@ class Store:
         return self._path(key).read_bytes()
 
     def names(self, prefix: str) -> list[str]:
-        """The names directly below `prefix`, in no order."""
         try:  # Every request with a model comes here, and a `Path` is slow to make.
-            return os.listdir(f"{self._root}/{_checked(prefix)}")  # noqa: PTH208
+            return os.listdir(f"{self._root}/{checked(prefix)}")  # noqa: PTH208
         except FileNotFoundError:
             return []
 
     def modified(self, key: str) -> float:
-        """When the file, or the list of names below the key, last changed."""
         return self._path(key).stat().st_mtime
 
     def write(self, key: str, content: bytes, *, replace: bool = True) -> None:
-        """Without `replace`, of several writers one wins and the rest get `FileExistsError`."""
         with self.writing(key, replace=replace) as file:
             file.write(content)
 
     @contextmanager
     def writing(self, key: str, *, replace: bool = True) -> Iterator[IO[bytes]]:
-        """A file to fill, which takes its place under `key` if the block ends without error."""
         with _room_needed():
             folder = self._path(_UNFINISHED)
             _make_folder(folder)
@@ -70,31 +60,32 @@ class Store:
                 Path(name).unlink(missing_ok=True)
 
     def copy(self, source: str, key: str) -> None:
-        """Give a file a second key, at no cost in time or room."""
         with _room_needed(), suppress(FileExistsError):
             self._place(self._path(source), key, replace=False)
 
     def delete(self, key: str) -> None:
-        """Remove a file, or everything below a key. What is already gone is no error."""
         if (path := self._path(key)).is_dir():
             shutil.rmtree(path, ignore_errors=True)
         else:
             path.unlink(missing_ok=True)
 
     def older_than(self, prefix: str, seconds: float) -> Iterator[str]:
-        """The names below `prefix` that have not changed for so long."""
         for name in self.names(prefix):
             with suppress(FileNotFoundError):
                 if self.modified(f"{prefix}/{name}") < time.time() - seconds:
                     yield name
 
     def drop_unfinished(self, *, idle_seconds: float) -> None:
-        """Remove what killed writers left behind."""
         for name in self.older_than(_UNFINISHED, idle_seconds):
             self.delete(f"{_UNFINISHED}/{name}")
 
+    def check(self) -> None:
+        nearest = next(filter(Path.exists, (self._root, *self._root.parents)))
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise StoreUnavailableError("the store's folder cannot be written")
+
     def _path(self, key: str) -> Path:
-        return self._root / _checked(key)
+        return self._root / checked(key)
 
     def _place(self, source: Path, key: str, *, replace: bool) -> None:
         target = self._path(key)
@@ -104,12 +95,6 @@ class Store:
         else:
             target.hardlink_to(source)
         _flush_folder(target.parent)
-
-
-def _checked(key: str) -> str:
-    if {"", ".", ".."} & set(key.split("/")):
-        raise ValueError(f"{key!r} is not a key")
-    return key
 
 
 def _make_folder(folder: Path) -> None:
