@@ -46,7 +46,7 @@ services:
       <<: *settings
       SHAPEWISE_CORS_ORIGINS:
       SHAPEWISE_SERVICE_ADDRESSES: >-
-        {"boundary": "boundary:50051", "descriptor": "descriptor:50051",
+        {"action": "action:50051", "boundary": "boundary:50051", "descriptor": "descriptor:50051",
         "detection": "detection:50051", "facade-parser": "facade-parser:50051",
         "mesh-retrieval": "mesh-retrieval:50051", "symmetry": "symmetry:50051"}
     ports: ["${SHAPEWISE_PORT:-8000}:8000", "${SHAPEWISE_GRPC_PORT:-50051}:50051"]
@@ -54,6 +54,7 @@ services:
     depends_on:
       queue: {condition: service_healthy}
 
+  action: {<<: *host, command: "shapewise host action --listen 0.0.0.0:50051"}
   boundary: {<<: *host, command: "shapewise host boundary --listen 0.0.0.0:50051"}
   descriptor: {<<: *host, command: "shapewise host descriptor --listen 0.0.0.0:50051"}
   detection: {<<: *host, command: "shapewise host detection --listen 0.0.0.0:50051"}

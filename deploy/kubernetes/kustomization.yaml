@@ -6,6 +6,7 @@ namespace: shapewise
 resources:
   - namespace.yaml
   - gateway.yaml
+  - parts/action
   - parts/boundary
   - parts/descriptor
   - parts/detection
@@ -29,7 +30,8 @@ configMapGenerator:
     literals:
       - SHAPEWISE_GRACE_SECONDS=25
       - >-
-        SHAPEWISE_SERVICE_ADDRESSES={"boundary": "boundary-host:50051",
+        SHAPEWISE_SERVICE_ADDRESSES={"action": "action-host:50051",
+        "boundary": "boundary-host:50051",
         "descriptor": "descriptor-host:50051", "detection": "detection-host:50051",
         "facade-parser": "facade-parser-host:50051",
         "mesh-retrieval": "mesh-retrieval-host:50051", "symmetry": "symmetry-host:50051"}

@@ -69,6 +69,7 @@ class Settings(BaseSettings):
     max_video_pixels: PositiveInt = 40_000_000
     max_video_frames: PositiveInt = 2_000_000
     max_video_seconds: PositiveInt = 6 * 3600
+    max_clips: PositiveInt = 5000
     max_vertices: PositiveInt = 5_000_000
     max_lp_segments: PositiveInt = 10_000
     max_unpacked_bytes: PositiveInt = 32 << 30

@@ -11,6 +11,7 @@ from shapewise_core.compute.jit import kernel
 BINS = 8
 KINDS = 4
 """Of histogram: gradient (HOG), flow (HOF), and the flow's two gradients (motion boundaries)."""
+GRADIENT, FLOW, HORIZONTAL_BOUNDARIES, VERTICAL_BOUNDARIES = range(KINDS)
 CELL = 4
 """Histograms are pooled on a grid of this many pixels."""
 
@@ -49,9 +50,7 @@ def _camera(frame: Bytes, flow: Floats) -> Floats:
     grid = np.s_[_CAMERA_SPACING // 2 :: _CAMERA_SPACING, _CAMERA_SPACING // 2 :: _CAMERA_SPACING]
     box = np.ones((7, 7), np.uint8)
     contrast = cv2.morphologyEx(frame, cv2.MORPH_GRADIENT, box)[grid]
-    y, x = np.meshgrid(
-        np.arange(height)[grid[0]], np.arange(width)[grid[1]], indexing="ij"
-    )
+    y, x = np.meshgrid(np.arange(height)[grid[0]], np.arange(width)[grid[1]], indexing="ij")
     central = (abs(x / width - 0.5) < 0.25) & (abs(y / height - 0.5) < 0.4)
     thinned = central & ((x + y) // _CAMERA_SPACING % 2 == 0)
     used = (contrast > 3 * _LEAST_TEXTURE) & ~thinned
@@ -83,7 +82,9 @@ def _integrals(frame: Bytes, flow: Floats, camera: Floats, pace: float) -> Float
         for column in range(columns):
             y, x = 2 * row, 2 * column
             across, down = camera_shift(camera, np.float32(x), np.float32(y))
-            planes[0, row, column] = frame[y, x] + frame[y, x + 1] + frame[y + 1, x] + frame[y + 1, x + 1]
+            planes[0, row, column] = (
+                frame[y, x] + frame[y, x + 1] + frame[y + 1, x] + frame[y + 1, x + 1]
+            )
             planes[1, row, column] = (flow[y, x, 0] - across) * pace
             planes[2, row, column] = (flow[y, x, 1] - down) * pace
 
@@ -94,11 +95,15 @@ def _integrals(frame: Bytes, flow: Floats, camera: Floats, pace: float) -> Float
     for row in range(rows // per_cell * per_cell):
         cells = sums[row // per_cell + 1]
         for kind in range(KINDS):
-            if kind == 1:
+            if kind == FLOW:
                 _polar(planes[1, row], planes[2, row], lengths, turns)
             else:
                 plane = planes[max(kind - 1, 0)]
-                above, level, below = plane[max(row - 1, 0)], plane[row], plane[min(row + 1, rows - 1)]
+                above, level, below = (
+                    plane[max(row - 1, 0)],
+                    plane[row],
+                    plane[min(row + 1, rows - 1)],
+                )
                 for column in range(columns - 2):
                     xs[column + 1] = level[column + 2] - level[column]
                     ys[column + 1] = below[column + 1] - above[column + 1]

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shapewise_action import motion
-from shapewise_action.motion import BINS, CELL, KINDS, Step, camera_shift
-from shapewise_core.arrays import Bytes, Floats, Ints
+from shapewise_action.motion import BINS, CELL, HORIZONTAL_BOUNDARIES, KINDS, Step, camera_shift
+from shapewise_core.arrays import Bytes, Floats, Ints, Longs
 from shapewise_core.compute import parallel
 from shapewise_core.compute.jit import kernel
 from shapewise_core.media.video import Frame, Video
@@ -60,6 +60,27 @@ def joined(parts: Sequence[Trajectories]) -> Trajectories:
     return Trajectories(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def mirrored(tracks: Trajectories) -> Trajectories:
+    """The moves and histograms that the mirrored video would give."""
+    across = np.array([-1, 1], np.float32)
+    return tracks._replace(
+        moves=tracks.moves * across,
+        histograms=tracks.histograms.reshape(len(tracks.starts), -1)[:, _MIRROR].reshape(
+            -1, *HISTOGRAMS
+        ),
+    )
+
+
+def _mirror_order() -> Longs:
+    order, bins = np.arange(np.prod(HISTOGRAMS)).reshape(HISTOGRAMS)[:, :, :, ::-1], np.arange(BINS)
+    # The horizontal flow changes sign as well as x, so its gradient is reflected top to bottom.
+    turned = [(BINS // 2 * (kind != HORIZONTAL_BOUNDARIES) - bins) % BINS for kind in range(KINDS)]
+    return np.concatenate([order[kind][..., turned[kind]].ravel() for kind in range(KINDS)])
+
+
+_MIRROR = _mirror_order()
+
+
 def working_size(video: Video) -> tuple[int, int]:
     """The video's shape at the area of 320 by 240."""
     scale = np.sqrt(WORKING_PIXELS / np.prod(video.size))
@@ -90,13 +111,19 @@ def follow(video: Video) -> Iterator[Progress]:
             kept = _advance(live, step, tick, ticks)
             tick += ticks
             over = live.starts + LENGTH <= tick
-            yield Progress(tick, pair[1].number, pair[1].seconds, _finished(live.where(kept & over)))
+            yield Progress(
+                tick, pair[1].number, pair[1].seconds, _finished(live.where(kept & over))
+            )
             live = live.where(kept & ~over)
 
 
-def _ticks(before: Frame, after: Frame) -> int:
+def ticks_in(seconds: float) -> int:
     """Film's 24 and PAL's 25 frames a second count as one tick each. A long pause is cut short."""
-    return min(max(1, round((after.seconds - before.seconds) * TICKS_PER_SECOND)), LENGTH)
+    return min(max(1, round(seconds * TICKS_PER_SECOND)), LENGTH)
+
+
+def _ticks(before: Frame, after: Frame) -> int:
+    return ticks_in(after.seconds - before.seconds)
 
 
 def _step(pair: tuple[Frame, Frame]) -> Step:
@@ -136,12 +163,18 @@ def _seeds(step: Step, tick: int, ticks: int) -> Ints:
             if (column + 2 * row - tick) % _SEED_EVERY >= ticks:
                 continue
             across, down = camera_shift(step.camera, x, y)
-            if np.hypot(step.flow[y, x, 0] - across, step.flow[y, x, 1] - down) < _LEAST_SPEED * ticks:
+            if (
+                np.hypot(step.flow[y, x, 0] - across, step.flow[y, x, 1] - down)
+                < _LEAST_SPEED * ticks
+            ):
                 continue
             darkest = brightest = step.before[y, x]
             for v in range(y - 2, y + 3):
                 for u in range(x - 2, x + 3):
-                    darkest, brightest = min(darkest, step.before[v, u]), max(brightest, step.before[v, u])
+                    darkest, brightest = (
+                        min(darkest, step.before[v, u]),
+                        max(brightest, step.before[v, u]),
+                    )
             if brightest - darkest >= _LEAST_CONTRAST:
                 seeds[count, 0], seeds[count, 1] = x, y
                 seeds[count, 2] = _REACHES[(row + column + tick // _SEED_EVERY) % len(_REACHES)]
@@ -158,7 +191,11 @@ def _advance(live: Trajectories, step: Step, tick: int, ticks: int) -> Bytes:
         age = tick - live.starts[track]
         x, y = live.points[track, age, 0], live.points[track, age, 1]
         u, v = step.flow[int(y + 0.5), int(x + 0.5), 0], step.flow[int(y + 0.5), int(x + 0.5), 1]
-        if not (0 <= x + u <= width - 1 and 0 <= y + v <= height - 1 and np.hypot(u, v) < _FASTEST * ticks):
+        if not (
+            0 <= x + u <= width - 1
+            and 0 <= y + v <= height - 1
+            and np.hypot(u, v) < _FASTEST * ticks
+        ):
             continue
         kept[track] = True
         across, down = camera_shift(step.camera, x, y)
@@ -169,7 +206,9 @@ def _advance(live: Trajectories, step: Step, tick: int, ticks: int) -> Bytes:
             live.moves[track, now, 1] = (v - down) / ticks
             live.points[track, now + 1, 0] = live.points[track, now, 0] + u / ticks
             live.points[track, now + 1, 1] = live.points[track, now, 1] + v / ticks
-            _gather(step.integrals, x, y, live.reaches[track], live.histograms[track], 2 * now // LENGTH)
+            _gather(
+                step.integrals, x, y, live.reaches[track], live.histograms[track], 2 * now // LENGTH
+            )
     return kept
 
 
@@ -183,17 +222,25 @@ def _mismatch(step: Step, x: float, y: float, across: float, down: float) -> flo
     right, low = np.float32(to_x - int(to_x)), np.float32(to_y - int(to_y))
     total = np.float32(0)
     for v in range(-2, 3):
-        source, upper, lower = step.before[row + v], step.after[int(to_y) + v], step.after[int(to_y) + v + 1]
+        source, upper, lower = (
+            step.before[row + v],
+            step.after[int(to_y) + v],
+            step.after[int(to_y) + v + 1],
+        )
         for u in range(-2, 3):
             at, after = np.uint64(int(to_x) + u), np.uint64(int(to_x) + u + 1)
             top = np.float32(upper[at]) + right * (np.float32(upper[after]) - np.float32(upper[at]))
-            bottom = np.float32(lower[at]) + right * (np.float32(lower[after]) - np.float32(lower[at]))
+            bottom = np.float32(lower[at]) + right * (
+                np.float32(lower[after]) - np.float32(lower[at])
+            )
             total += abs(top + low * (bottom - top) - np.float32(source[np.uint64(column + u)]))
     return total / 25
 
 
 @kernel(inline=True)
-def _gather(integrals: Floats, x: float, y: float, reach: int, histograms: Floats, half: int) -> None:
+def _gather(
+    integrals: Floats, x: float, y: float, reach: int, histograms: Floats, half: int
+) -> None:
     rows, columns, _ = integrals.shape
     row, column = int(y / CELL + 0.5), int(x / CELL + 0.5)
     for down in range(2):

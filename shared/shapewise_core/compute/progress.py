@@ -5,7 +5,7 @@ progress bar, or nobody. All three raise `CancelledError` once the answer is no 
 """
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -60,6 +60,11 @@ def portion(start: float, stop: float) -> Iterator[None]:
     watch = _watch.get()
     with _watch_with(replace(watch, start=watch.overall(start), stop=watch.overall(stop))):
         yield
+
+
+def silenced() -> AbstractContextManager[None]:
+    """Drop the reports of work that is one item among many. It can still be cancelled."""
+    return watching(cancelled=_watch.get().cancelled)
 
 
 @contextmanager

@@ -19,6 +19,7 @@ CITY_JSON = "application/city+json"
 COCO_RESULTS = "application/x-coco+json"
 EVENTS = "text/event-stream"
 FLO = "application/x-flo"
+MP4 = "video/mp4"
 NPZ = "application/x-npz"
 PFM = "image/x-portable-floatmap"
 PLY = "application/x-ply"
@@ -32,6 +33,7 @@ SUFFIXES = {
     PROTOBUF: ".pb",
     GLB: ".glb",
     FLO: ".flo",
+    MP4: ".mp4",
     NPZ: ".npz",
     PFM: ".pfm",
     PLY: ".ply",

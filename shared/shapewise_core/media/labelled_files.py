@@ -18,7 +18,7 @@ Split = Literal["train", "val", "test"]
 _IMAGE_FOLDERS = {"images", "imgs"}
 _LABEL_FOLDERS = {"labels", "groundtruth", "ground_truth", "gt", "masks"}
 _LABEL_SUFFIXES = IMAGE_SUFFIXES | {".mat"}
-_SPLITS: dict[str, Split] = {
+SPLITS: dict[str, Split] = {
     "train": "train",
     "training": "train",
     "val": "val",
@@ -123,7 +123,7 @@ def _place(name: str) -> _Place | None:
     if path.suffix not in (IMAGE_SUFFIXES if is_image else _LABEL_SUFFIXES):
         return None
     key = (*folders[:role], *folders[role + 1 :], path.stem)
-    splits = [at for at, folder in enumerate(folders) if folder in _SPLITS]
+    splits = [at for at, folder in enumerate(folders) if folder in SPLITS]
     if not splits:
         return _Place(is_image, folders[:role], None, key)
-    return _Place(is_image, folders[: min(role, splits[-1])], _SPLITS[folders[splits[-1]]], key)
+    return _Place(is_image, folders[: min(role, splits[-1])], SPLITS[folders[splits[-1]]], key)

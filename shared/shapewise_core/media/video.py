@@ -136,7 +136,9 @@ def _video_stream(container: InputContainer) -> av.VideoStream:
 @contextmanager
 def _opened(content: bytes) -> Iterator[InputContainer]:
     try:
-        container = av.open(io.BytesIO(content), "r", container_options=_OPTIONS, metadata_errors="ignore")
+        container = av.open(
+            io.BytesIO(content), "r", container_options=_OPTIONS, metadata_errors="ignore"
+        )
     except (av.FFmpegError, ValueError) as error:
         raise InvalidInputError(
             "the file is truncated, or is not a video in MP4, MOV, AVI, WebM or GIF format"

@@ -1,12 +1,15 @@
-"""The precision-recall plot of every benchmark and model card."""
+"""The plots of every benchmark and model card."""
 
 import io
 from collections.abc import Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOST_IN_LEGEND = 12
 
@@ -22,9 +25,7 @@ class Line(NamedTuple):
 
 def precision_recall(lines: Sequence[Line], title: str) -> bytes:
     """A PNG of the curves, over lines of equal F."""
-    from matplotlib.figure import Figure  # Half a second, which serving need not spend.
-
-    figure = Figure(figsize=(5, 5), dpi=120, layout="constrained")
+    figure = _figure()
     axes = figure.subplots()
     grid = np.linspace(0.005, 1, 200)
     equal_f = 2 / (1 / grid + 1 / grid[:, None])
@@ -38,7 +39,30 @@ def precision_recall(lines: Sequence[Line], title: str) -> bytes:
     for text in axes.legend(drawn[: len(names)], names, loc="lower left").get_texts():
         text.set_parse_math(False)
     axes.set(xlim=(0, 1.01), ylim=(0, 1.01), xlabel="Recall", ylabel="Precision", aspect="equal")
-    axes.set_title(_plottable(title), parse_math=False)
+    return _png(figure, title)
+
+
+def confusion(shares: ArrayLike, names: Sequence[str], title: str) -> bytes:
+    """A PNG of the share of each true class (row) that was taken for each class (column)."""
+    figure = _figure()
+    axes = figure.subplots()
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    labels = [_plottable(name[:24]) for name in names]
+    look: dict[str, Any] = {"parse_math": False, "fontsize": min(9, 200 / len(names))}
+    axes.set_xticks(range(len(names)), labels, rotation=90, **look)
+    axes.set_yticks(range(len(names)), labels, **look)
+    axes.set(xlabel="Taken for", ylabel="Truth")
+    return _png(figure, title)
+
+
+def _figure() -> "Figure":
+    from matplotlib.figure import Figure  # Half a second, which serving need not spend.
+
+    return Figure(figsize=(5, 5), dpi=120, layout="constrained")
+
+
+def _png(figure: "Figure", title: str) -> bytes:
+    figure.axes[0].set_title(_plottable(title), parse_math=False)
     figure.savefig(png := io.BytesIO(), format="png", metadata={"Software": None})
     return png.getvalue()
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from shapewise_core.arrays import Bytes, Floats
-from shapewise_detection import drawing
+from shapewise_core.vision.captions import caption
 from shapewise_detection.dpm import hog
 from shapewise_detection.dpm.model import PART, Component, Mixture
 
@@ -32,7 +32,7 @@ def draw(mixtures: Sequence[Mixture]) -> Bytes:
     top = _GAP
     for title, row in rows:
         picture[top : top + len(row), _GAP : _GAP + row.shape[1]] = row[..., None]
-        drawing.caption(picture, title, (_GAP, top - 2), (255, 255, 255))
+        caption(picture, title, (_GAP, top - 2), (255, 255, 255))
         top += len(row) + _GAP
     return picture
 

@@ -1,0 +1,94 @@
+"""The action contract, on top of the library."""
+
+import numpy as np
+
+from shapewise_action import evaluation, model
+from shapewise_action.model import Recogniser
+from shapewise_action.overlay import overlay
+from shapewise_action.recognition import Part, recognise
+from shapewise_api.v1 import action_pb2 as pb
+from shapewise_core.contract.media_types import MP4, PNG
+from shapewise_core.errors import naming
+from shapewise_core.media.video import encode_mp4, read_video
+from shapewise_core.runtime.service import Answer, Call, Service
+
+service = Service("action", load_model=model.load)
+
+
+@service.operation
+def recognize(request: pb.RecognizeActionRequest, call: Call[Recogniser]) -> Answer:
+    """Name the action, and say where its parts are."""
+    recogniser, reference = call.model(request.model)
+    with naming("video"):
+        video = read_video(request.video)
+        found = recognise(video, recogniser)
+    response = pb.RecognizeActionResponse(
+        action=found.action,
+        motion=bool(found.action),
+        scores=found.scores,
+        parts=map(_described, found.parts),
+        timeline=[segment._asdict() for segment in found.timeline],
+        model=reference,
+        width=video.size[0],
+        height=video.size[1],
+        frames=video.frame_count,
+        seconds=video.seconds,
+    )
+    return Answer(response, {MP4: lambda: overlay(video, found)})
+
+
+def _described(part: Part) -> pb.ActionPart:
+    message = pb.ActionPart()
+    for points in part.points.astype(float).round(1):
+        alive = np.flatnonzero(np.isfinite(points[:, 0]))
+        if len(alive):
+            places = [{"x": x, "y": y} for x, y in points[alive].tolist()]
+            message.trajectories.add(first_frame=part.first_frame + alive[0], points=places)
+    for frame in np.flatnonzero(np.isfinite(part.boxes[:, 0])):
+        message.boxes.add(
+            frame=part.first_frame + frame, box=part.boxes[frame].astype(float).round(1)
+        )
+    return message
+
+
+@service.operation
+def train(request: pb.TrainActionsRequest, call: Call[Recogniser]) -> Answer:
+    """Train a model and publish it."""
+    from shapewise_action import training
+
+    call.registry.check_writable(request.name)
+    file = training.train(call.archive(request.dataset), seed=request.seed)
+    card, reference = call.publish(request.name, file)
+    return Answer(pb.TrainActionsResponse(model=reference, card=card), {PNG: lambda: file.plot})
+
+
+@service.operation
+def evaluate(request: pb.EvaluateActionsRequest, call: Call[Recogniser]) -> Answer:
+    """Score a model."""
+    recogniser, reference = call.model(request.model)
+    outcome = evaluation.evaluate(
+        call.archive(request.dataset), recogniser, split=request.split, threshold=request.overlap
+    )
+    response = pb.EvaluateActionsResponse(
+        model=reference,
+        split=outcome.split,
+        mean_class_accuracy=outcome.scores.mean_class_accuracy,
+        accuracy=outcome.scores.accuracy,
+        calibration_error=outcome.scores.calibration_error,
+        localisation=outcome.localisation,
+        classes=outcome.scores.by_action,
+        clips=outcome.guesses,
+        notes=outcome.notes,
+    )
+    return Answer(response, {PNG: lambda: outcome.scores.plot(reference)})
+
+
+@service.warm_up
+def recognise_a_sliding_square(call: Call[Recogniser]) -> None:
+    """The shortest clip that reaches every kernel."""
+    texture = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
+    frames = [np.repeat(np.repeat(texture, 4, axis=0), 4, axis=1) for _ in range(4)]
+    for step, frame in enumerate(frames):
+        frame[32:64, 40:80] = np.roll(frame[32:64, 40:80], 2 * step, axis=1)
+    video = encode_mp4(((step / 10, frame) for step, frame in enumerate(frames)), (128, 96))
+    recognize(pb.RecognizeActionRequest(video=video, model="default"), call)
