@@ -53,20 +53,19 @@ class Video:
         colours: Literal["gray", "rgb24"],
         *,
         most_per_second: float = np.inf,
-        start: float = 0.0,
     ) -> Iterator[Frame]:
-        """The frames from `start` seconds on, at `size`. Faster video loses some of them."""
+        """The frames at `size`. Video that is faster than wanted loses some of them."""
         width, height = size[::-1] if self.quarter_turns % 2 else size
-        scaler, origin, seconds, due = VideoReformatter(), None, 0.0, start
+        scaler, origin, seconds, due = VideoReformatter(), None, 0.0, 0.0
         with _opened(self.content) as container:
             stream = _video_stream(container)
             stream.thread_type, stream.thread_count = "AUTO", parallel.threads()
             pace = self.seconds / self.frame_count
+            timed = container.format.name != "avi"  # Its stamps follow the order of decoding.
             for number, frame in enumerate(container.decode(stream)):
                 if origin is None:
                     origin = frame.time or 0.0
-                # AVI and some cameras give no times, or give them out of order.
-                elif frame.time is not None and frame.time - origin > seconds:
+                elif timed and frame.time is not None and frame.time - origin > seconds:
                     seconds = frame.time - origin
                 else:
                     seconds += pace

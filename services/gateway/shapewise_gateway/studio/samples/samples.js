@@ -5,6 +5,7 @@ import { fileOf } from "../blobs.js";
 import { h } from "../dom.js";
 import { ended } from "../pages/jobs.js";
 import { operationNamed } from "../schema.js";
+import { drawnClip } from "./clip.js";
 import { SPECIES_NAMES, creature } from "./creatures.js";
 import { drawnFacade } from "./facade.js";
 import { drawnStreet } from "./street.js";
@@ -32,7 +33,7 @@ const single = (name) => {
   return { name, credit, values: async () => ({ image: await photo(file) }) };
 };
 
-const drawn = (name, draw) => ({ name, credit: OWN, values: async () => ({ image: await draw() }) });
+const drawn = (name, draw, field = "image") => ({ name, credit: OWN, values: async () => ({ [field]: await draw() }) });
 
 const turned = (name, degrees, zoom) => ({
   name: `${name}, turned ${degrees}°`,
@@ -77,6 +78,7 @@ async function searchable(species, signal) {
 }
 
 const SAMPLES = {
+  "action recognize": [drawn("Drawn pull-up", drawnClip, "video")],
   "boundary detect": ["Coffee", "Astronaut", "Cat", "Photographer"].map(single),
   "boundary contours": ["Coffee", "Photographer", "Horse"].map(single),
   "symmetry detect": ["Horse", "Photographer", "Rocket"].map(single),

@@ -5,8 +5,8 @@ import { h } from "../dom.js";
 
 const [WIDTH, HEIGHT, HORIZON] = [720, 440, 130];
 
-/** Someone one unit tall, standing at the origin. `stride` swings the limbs, from -1 to 1. */
-export function walker(pen, { coat, trousers, skin, stride }) {
+/** Someone one unit tall, standing at the origin. `stride` parts the legs, from 0 to 1. */
+export function walker(pen, { coat, trousers, skin, stride, arm }) {
   const limb = (colour, width, ...points) => {
     Object.assign(pen, { strokeStyle: colour, lineWidth: width, lineCap: "round", lineJoin: "round" });
     pen.stroke(new Path2D(`M${points.join(" ")}`));
@@ -18,9 +18,10 @@ export function walker(pen, { coat, trousers, skin, stride }) {
   }
   limb(coat, 0.2, [0, -0.74], [0, -0.57]);
   for (const side of [-1, 1]) {
-    const hand = (0.13 + 0.04 * stride) * side;
-    limb(skin, 0.04, [hand, -0.5], [hand, -0.46]);
-    limb(coat, 0.06, [0.09 * side, -0.79], [0.125 * side, -0.65], [hand, -0.52]);
+    const joints = arm ?? { elbow: [0.125, -0.65], hand: [0.13 + 0.04 * stride, -0.48] };
+    const [elbow, hand] = [joints.elbow, joints.hand].map(([x, y]) => [x * side, y]);
+    limb(skin, 0.045, elbow, hand);
+    limb(coat, 0.06, [0.09 * side, -0.79], elbow);
   }
   limb(skin, 0.045, [0, -0.85], [0, -0.88]);
   limb("#2b211b", 0.112, [0, -0.945], [0, -0.935]);

@@ -4,6 +4,7 @@
 import { addressOf, isPng, pictureOf, pngOf, save } from "../blobs.js";
 import { action, h, tabs, words } from "../dom.js";
 import { suffixOf } from "../schema.js";
+import { actionsView } from "./actions.js";
 import { boxesView } from "./boxes.js";
 import { cardView } from "./card.js";
 import { curvesView } from "./curves.js";
@@ -19,7 +20,7 @@ const pictureView = async (blob) => {
   const picture = await pictureOf(blob);
   return stage({ width: picture.naturalWidth, height: picture.naturalHeight }, picture);
 };
-const videoView = (blob) => h("video", { src: addressOf(blob), controls: true, loop: true });
+const videoView = (blob) => h("video", { src: addressOf(blob), controls: true, loop: true, playsinline: true });
 
 const RENDERINGS = {
   "image/png": ["Picture", pictureView],
@@ -37,7 +38,7 @@ function views({ operation, answer, inputs, rendering }) {
   if (answer.strength) found.Overlay = async () => strengthView(answer, await photo());
   if (answer.detections) found.Objects = async () => boxesView(answer, await photo());
   if (answer.elements) found.Facade = async () => facadeView(answer, await photo());
-  if (answer.tree) found.Tree = async () => treeView(answer, await photo());
+  if (answer.tree) found.Tree = async () => treeView(answer, answer.tree, await photo());
   if (operation.title === "mesh-retrieval search" && inputs.size) {
     found.Matches = () => rankingView(inputs.get("name"), answer.matches);
   }
@@ -68,6 +69,7 @@ export function resultView(context, remark = "") {
     });
   return [
     tabs(views({ ...context, rendering })),
+    context.answer.timeline && actionsView(context.answer),
     factsView(context.answer),
     h(
       "div",
