@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 from sklearn.linear_model import RidgeClassifier
-from sklearn.model_selection import GroupKFold, PredefinedSplit, cross_val_predict
+from sklearn.model_selection import GroupKFold
 
 from shapewise_action import model as models
 from shapewise_action import ranking
@@ -19,6 +19,7 @@ from shapewise_action.evaluation import Scores, confusion
 from shapewise_action.examples import Example, extract
 from shapewise_action.model import Recogniser
 from shapewise_action.parts import PartModels, place
+from shapewise_action.trajectories import Trajectories, mirrored
 from shapewise_core.arrays import Floats, Longs
 from shapewise_core.compute import parallel, progress
 from shapewise_core.errors import InvalidInputError
@@ -29,7 +30,7 @@ LEAST_CLIPS = 3
 LEAST_BOXED_CLIPS = 12
 _FOLDS = 4
 _COUNTER = re.compile(r"[ _-][A-Za-z]?\d+\.\w+$")
-_MIRROR_CONFUSION = 0.25
+_MIRROR_CONFUSION = 0.5
 
 
 def train(files: Mapping[str, bytes], *, seed: int = 0) -> ModelFile:
@@ -66,7 +67,7 @@ def learn(
     tracks = [each.window.tracks for each in examples]
     with progress.portion(0.15, 0.25):
         vocabulary = Vocabulary.learn(tracks, actors, seed)
-    if _direction_matters(vocabulary, examples, labels, folds):
+    if _direction_matters(vocabulary, tracks, labels):
         vocabulary = replace(vocabulary, either_way=False)
         notes.append("Some actions mirror each other, so left and right are told apart.")
     with progress.portion(0.3, 0.45):
@@ -137,20 +138,14 @@ def _finder(examples: Sequence[Example], seed: int) -> ActorFinder | None:
 
 
 def _direction_matters(
-    vocabulary: Vocabulary, examples: Sequence[Example], labels: Longs, folds: Longs
+    vocabulary: Vocabulary, tracks: Sequence[Trajectories], labels: Longs
 ) -> bool:
-    """Whether ignoring it confuses some two actions, as it would a swipe left and a swipe right."""
-
-    def confused(either_way: bool) -> Floats:
-        whole = replace(vocabulary, either_way=either_way).whole
-        vectors = np.array(parallel.map(whole, [each.window.tracks for each in examples]))
-        guesses = cross_val_predict(
-            RidgeClassifier(0.1), vectors, labels, cv=PredefinedSplit(folds)
-        )
-        shares = confusion(labels, guesses, labels.max() + 1) / np.bincount(labels)[:, None]
-        return np.asarray(np.triu(shares + shares.T, 1) / 2, np.float32)
-
-    return bool((confused(True) - confused(False)).max() >= _MIRROR_CONFUSION)
+    """Whether some two actions pass for each other in a mirror, as swipes left and right do."""
+    whole = replace(vocabulary, either_way=False).whole
+    classifier = RidgeClassifier(0.1).fit(parallel.map(whole, tracks), labels)
+    guesses = classifier.predict(parallel.map(lambda each: whole(mirrored(each)), tracks))
+    shares = confusion(labels, guesses, labels.max() + 1) / np.bincount(labels)[:, None]
+    return bool(np.triu(np.minimum(shares, shares.T), 1).max() >= _MIRROR_CONFUSION)
 
 
 def _fit(
