@@ -76,8 +76,9 @@ def shapewise(**settings: object) -> Iterator[Served]:
     """``shapewise serve`` on a new data folder."""
     with tempfile.TemporaryDirectory() as folder:
         port = free_port()
-        command = [SHAPEWISE, "serve", "--port", str(port), "--data-dir", folder]
-        with running(command, port, "/readyz", grpc_port=free_port(), **settings) as served:
+        command = [SHAPEWISE, "serve", "--port", str(port)]
+        settings = {"data_dir": folder, "grpc_port": free_port()} | settings
+        with running(command, port, "/readyz", **settings) as served:
             yield served
 
 

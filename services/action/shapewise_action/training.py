@@ -50,9 +50,7 @@ def train(files: Mapping[str, bytes], *, seed: int = 0) -> ModelFile:
     return replace(file, card=file.card.model_copy(update={"notes": notes}))
 
 
-def learn(
-    examples: Sequence[Example], *, seed: int = 0, emphasis: ranking.Emphasis = ranking.USUAL
-) -> ModelFile:
+def learn(examples: Sequence[Example], *, seed: int = 0) -> ModelFile:
     """The card's scores, and the calibration, come from cross-validating the part models."""
     actions, labels = np.unique([each.clip.action for each in examples], return_inverse=True)
     folds, notes = _folds(examples), []
@@ -78,10 +76,10 @@ def learn(
     held_out = np.zeros((len(labels), len(actions)), np.float32)
     for fold in range(folds.max() + 1):
         with progress.portion(*rounds[fold : fold + 2]):
-            _, scores, baseline = _fit(seen, labels, np.flatnonzero(folds != fold), emphasis)
+            _, scores, baseline = fit_parts(seen, labels, np.flatnonzero(folds != fold))
         held_out[folds == fold] = (scores - baseline)[folds == fold]
     with progress.portion(*rounds[-2:]):
-        parts, _, baseline = _fit(seen, labels, np.arange(len(labels)), emphasis)
+        parts, _, baseline = fit_parts(seen, labels, np.arange(len(labels)))
     calibration = Calibration.learn(held_out, labels)
     validation = Scores.of(tuple(actions.tolist()), calibration(held_out), labels)
     calibration = calibration._replace(offsets=calibration.offsets - calibration.slope * baseline)
@@ -148,8 +146,11 @@ def _direction_matters(
     return bool(np.triu(np.minimum(shares, shares.T), 1).max() >= _MIRROR_CONFUSION)
 
 
-def _fit(
-    seen: Sequence[Description], labels: Longs, chosen: Longs, emphasis: ranking.Emphasis
+def fit_parts(
+    seen: Sequence[Description],
+    labels: Longs,
+    chosen: Longs,
+    emphasis: ranking.Emphasis = ranking.USUAL,
 ) -> tuple[PartModels, Floats, Floats]:
     """Models from the chosen windows, every window's scores, and those of a typical negative.
 

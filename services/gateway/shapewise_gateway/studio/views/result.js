@@ -20,7 +20,11 @@ const pictureView = async (blob) => {
   const picture = await pictureOf(blob);
   return stage({ width: picture.naturalWidth, height: picture.naturalHeight }, picture);
 };
-const videoView = (blob) => h("video", { src: addressOf(blob), controls: true, loop: true, playsinline: true });
+const videoView = (blob) =>
+  Object.assign(h("video", { src: addressOf(blob), controls: true, loop: true, playsinline: true }), {
+    muted: true,
+    autoplay: !matchMedia("(prefers-reduced-motion)").matches,
+  });
 
 const RENDERINGS = {
   "image/png": ["Picture", pictureView],
