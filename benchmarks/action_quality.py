@@ -69,9 +69,11 @@ def linear(name, describe, clips, labels, is_test):
     accuracy = balanced_accuracy_score(
         labels[is_test], classifier.predict(np.array(vectors)[is_test])
     )
-    print(
-        f"{name:44} {accuracy:6.1%}  {np.mean(np.array(located)[is_test]):.3f}  {milliseconds:.0f} ms a clip"
-    )
+    report(name, accuracy, np.mean(np.array(located)[is_test]), milliseconds)
+
+
+def report(name, accuracy, localisation, milliseconds):
+    print(f"{name:44} {accuracy:6.1%}  {localisation:.3f}  {milliseconds:.0f} ms a clip")
 
 
 def ablation(clips):
@@ -114,11 +116,10 @@ def main():
         linear(f"ResNet-50 on {PEER_FRAMES} frames, linear", resnet(), clips, labels, is_test)
     start = time.process_time()
     outcome = evaluation.evaluate(files, model.default())
-    print(
-        f"{'the shipped model':44} {outcome.scores.mean_class_accuracy:6.1%}  {outcome.localisation:.3f}  "
-        f"{(time.process_time() - start) / is_test.sum() * 1000:.0f} ms a clip; "
-        f"calibration error {outcome.scores.calibration_error:.3f}"
-    )
+    milliseconds = (time.process_time() - start) / is_test.sum() * 1000
+    scores = outcome.scores
+    report("the shipped model", scores.mean_class_accuracy, outcome.localisation, milliseconds)
+    print(f"{'its calibration error':44} {scores.calibration_error:6.1%}")
     ablation(clips)
 
 

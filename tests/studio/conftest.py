@@ -1,4 +1,4 @@
-"""The studio in real Chromium. With STUDIO_SCREENSHOTS set to a folder, each test leaves a picture."""
+"""The studio in real Chromium. Each test leaves a picture in any STUDIO_SCREENSHOTS folder."""
 
 import os
 import re
@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support.programs import program
 
-PATIENCE_MILLISECONDS = 120_000
+PATIENCE_MILLISECONDS = 40_000
 QUIET = "--disable-background-networking", "--disable-component-update", "--disable-sync"
 
 
