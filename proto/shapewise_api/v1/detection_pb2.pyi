@@ -1,4 +1,6 @@
 from google.api import annotations_pb2 as _annotations_pb2
+from shapewise_api.v1 import action_pb2 as _action_pb2
+from shapewise_api.v1 import arrays_pb2 as _arrays_pb2
 from shapewise_api.v1 import models_pb2 as _models_pb2
 from shapewise_api.v1 import options_pb2 as _options_pb2
 from shapewise_api.v1 import uploads_pb2 as _uploads_pb2
@@ -11,7 +13,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DetectObjectsRequest(_message.Message):
-    __slots__ = ("image", "model", "threshold", "method", "best", "p_e", "levels", "regress", "coverage", "max_side", "enlarge", "accept")
+    __slots__ = ("image", "model", "threshold", "method", "best", "p_e", "levels", "regress", "coverage", "max_side", "enlarge", "horizon", "height_ratio", "accept")
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     THRESHOLD_FIELD_NUMBER: _ClassVar[int]
@@ -23,6 +25,8 @@ class DetectObjectsRequest(_message.Message):
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
     MAX_SIDE_FIELD_NUMBER: _ClassVar[int]
     ENLARGE_FIELD_NUMBER: _ClassVar[int]
+    HORIZON_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_RATIO_FIELD_NUMBER: _ClassVar[int]
     ACCEPT_FIELD_NUMBER: _ClassVar[int]
     image: bytes
     model: _containers.RepeatedScalarFieldContainer[str]
@@ -35,8 +39,10 @@ class DetectObjectsRequest(_message.Message):
     coverage: float
     max_side: int
     enlarge: bool
+    horizon: float
+    height_ratio: float
     accept: str
-    def __init__(self, image: _Optional[bytes] = ..., model: _Optional[_Iterable[str]] = ..., threshold: _Optional[float] = ..., method: _Optional[str] = ..., best: _Optional[int] = ..., p_e: _Optional[float] = ..., levels: _Optional[int] = ..., regress: _Optional[bool] = ..., coverage: _Optional[float] = ..., max_side: _Optional[int] = ..., enlarge: _Optional[bool] = ..., accept: _Optional[str] = ...) -> None: ...
+    def __init__(self, image: _Optional[bytes] = ..., model: _Optional[_Iterable[str]] = ..., threshold: _Optional[float] = ..., method: _Optional[str] = ..., best: _Optional[int] = ..., p_e: _Optional[float] = ..., levels: _Optional[int] = ..., regress: _Optional[bool] = ..., coverage: _Optional[float] = ..., max_side: _Optional[int] = ..., enlarge: _Optional[bool] = ..., horizon: _Optional[float] = ..., height_ratio: _Optional[float] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class DetectObjectsResponse(_message.Message):
     __slots__ = ("detections", "models", "width", "height", "working_width", "working_height", "content")
@@ -57,20 +63,60 @@ class DetectObjectsResponse(_message.Message):
     def __init__(self, detections: _Optional[_Iterable[_Union[Detection, _Mapping]]] = ..., models: _Optional[_Iterable[str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., working_width: _Optional[int] = ..., working_height: _Optional[int] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class Detection(_message.Message):
-    __slots__ = ("label", "score", "box", "parts", "model", "component")
+    __slots__ = ("label", "score", "box", "parts", "model", "component", "mask", "angle", "annotation", "annotation_box", "tree")
     LABEL_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     BOX_FIELD_NUMBER: _ClassVar[int]
     PARTS_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     COMPONENT_FIELD_NUMBER: _ClassVar[int]
+    MASK_FIELD_NUMBER: _ClassVar[int]
+    ANGLE_FIELD_NUMBER: _ClassVar[int]
+    ANNOTATION_FIELD_NUMBER: _ClassVar[int]
+    ANNOTATION_BOX_FIELD_NUMBER: _ClassVar[int]
+    TREE_FIELD_NUMBER: _ClassVar[int]
     label: str
     score: float
     box: _containers.RepeatedScalarFieldContainer[float]
     parts: _containers.RepeatedCompositeFieldContainer[DetectedPart]
     model: str
     component: int
-    def __init__(self, label: _Optional[str] = ..., score: _Optional[float] = ..., box: _Optional[_Iterable[float]] = ..., parts: _Optional[_Iterable[_Union[DetectedPart, _Mapping]]] = ..., model: _Optional[str] = ..., component: _Optional[int] = ...) -> None: ...
+    mask: RunLengths
+    angle: float
+    annotation: _arrays_pb2.Array
+    annotation_box: _containers.RepeatedScalarFieldContainer[int]
+    tree: _containers.RepeatedCompositeFieldContainer[ParseNode]
+    def __init__(self, label: _Optional[str] = ..., score: _Optional[float] = ..., box: _Optional[_Iterable[float]] = ..., parts: _Optional[_Iterable[_Union[DetectedPart, _Mapping]]] = ..., model: _Optional[str] = ..., component: _Optional[int] = ..., mask: _Optional[_Union[RunLengths, _Mapping]] = ..., angle: _Optional[float] = ..., annotation: _Optional[_Union[_arrays_pb2.Array, _Mapping]] = ..., annotation_box: _Optional[_Iterable[int]] = ..., tree: _Optional[_Iterable[_Union[ParseNode, _Mapping]]] = ...) -> None: ...
+
+class RunLengths(_message.Message):
+    __slots__ = ("size", "counts")
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
+    size: _containers.RepeatedScalarFieldContainer[int]
+    counts: str
+    def __init__(self, size: _Optional[_Iterable[int]] = ..., counts: _Optional[str] = ...) -> None: ...
+
+class ParseNode(_message.Message):
+    __slots__ = ("symbol", "parent", "score", "box", "contours", "missing")
+    SYMBOL_FIELD_NUMBER: _ClassVar[int]
+    PARENT_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    BOX_FIELD_NUMBER: _ClassVar[int]
+    CONTOURS_FIELD_NUMBER: _ClassVar[int]
+    MISSING_FIELD_NUMBER: _ClassVar[int]
+    symbol: str
+    parent: int
+    score: float
+    box: _containers.RepeatedScalarFieldContainer[float]
+    contours: _containers.RepeatedCompositeFieldContainer[Polyline]
+    missing: bool
+    def __init__(self, symbol: _Optional[str] = ..., parent: _Optional[int] = ..., score: _Optional[float] = ..., box: _Optional[_Iterable[float]] = ..., contours: _Optional[_Iterable[_Union[Polyline, _Mapping]]] = ..., missing: _Optional[bool] = ...) -> None: ...
+
+class Polyline(_message.Message):
+    __slots__ = ("points",)
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    points: _containers.RepeatedCompositeFieldContainer[_action_pb2.TrackPoint]
+    def __init__(self, points: _Optional[_Iterable[_Union[_action_pb2.TrackPoint, _Mapping]]] = ...) -> None: ...
 
 class DetectedPart(_message.Message):
     __slots__ = ("box",)
@@ -121,7 +167,7 @@ class DetectorComponent(_message.Message):
     def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., parts: _Optional[int] = ...) -> None: ...
 
 class TrainDetectorRequest(_message.Message):
-    __slots__ = ("dataset", "name", "method", "label", "components", "parts", "c", "seed", "accept")
+    __slots__ = ("dataset", "name", "method", "label", "components", "parts", "c", "seed", "rotation", "chamfer", "transfer", "accept")
     DATASET_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
@@ -130,6 +176,9 @@ class TrainDetectorRequest(_message.Message):
     PARTS_FIELD_NUMBER: _ClassVar[int]
     C_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    ROTATION_FIELD_NUMBER: _ClassVar[int]
+    CHAMFER_FIELD_NUMBER: _ClassVar[int]
+    TRANSFER_FIELD_NUMBER: _ClassVar[int]
     ACCEPT_FIELD_NUMBER: _ClassVar[int]
     dataset: _uploads_pb2.Upload
     name: str
@@ -139,8 +188,11 @@ class TrainDetectorRequest(_message.Message):
     parts: int
     c: float
     seed: int
+    rotation: bool
+    chamfer: bool
+    transfer: str
     accept: str
-    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., name: _Optional[str] = ..., method: _Optional[str] = ..., label: _Optional[_Iterable[str]] = ..., components: _Optional[int] = ..., parts: _Optional[int] = ..., c: _Optional[float] = ..., seed: _Optional[int] = ..., accept: _Optional[str] = ...) -> None: ...
+    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., name: _Optional[str] = ..., method: _Optional[str] = ..., label: _Optional[_Iterable[str]] = ..., components: _Optional[int] = ..., parts: _Optional[int] = ..., c: _Optional[float] = ..., seed: _Optional[int] = ..., rotation: _Optional[bool] = ..., chamfer: _Optional[bool] = ..., transfer: _Optional[str] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class TrainDetectorResponse(_message.Message):
     __slots__ = ("model", "card", "content")
@@ -228,15 +280,17 @@ class ClassScore(_message.Message):
     def __init__(self, ap: _Optional[float] = ..., ap_50_95: _Optional[float] = ..., objects: _Optional[int] = ..., best_threshold: _Optional[float] = ...) -> None: ...
 
 class CocoResult(_message.Message):
-    __slots__ = ("image_id", "category_id", "bbox", "score", "file_name")
+    __slots__ = ("image_id", "category_id", "bbox", "score", "file_name", "segmentation")
     IMAGE_ID_FIELD_NUMBER: _ClassVar[int]
     CATEGORY_ID_FIELD_NUMBER: _ClassVar[int]
     BBOX_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     FILE_NAME_FIELD_NUMBER: _ClassVar[int]
+    SEGMENTATION_FIELD_NUMBER: _ClassVar[int]
     image_id: int
     category_id: int
     bbox: _containers.RepeatedScalarFieldContainer[float]
     score: float
     file_name: str
-    def __init__(self, image_id: _Optional[int] = ..., category_id: _Optional[int] = ..., bbox: _Optional[_Iterable[float]] = ..., score: _Optional[float] = ..., file_name: _Optional[str] = ...) -> None: ...
+    segmentation: RunLengths
+    def __init__(self, image_id: _Optional[int] = ..., category_id: _Optional[int] = ..., bbox: _Optional[_Iterable[float]] = ..., score: _Optional[float] = ..., file_name: _Optional[str] = ..., segmentation: _Optional[_Union[RunLengths, _Mapping]] = ...) -> None: ...

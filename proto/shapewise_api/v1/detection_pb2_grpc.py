@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class DetectionServiceStub:
-    """Find objects and their parts, with deformable part models.
+    """Find objects, with their parts, masks or contours.
     """
 
     def __init__(self, channel):
@@ -58,7 +58,7 @@ class DetectionServiceStub:
 
 
 class DetectionServiceServicer:
-    """Find objects and their parts, with deformable part models.
+    """Find objects, with their parts, masks or contours.
     """
 
     def DetectObjects(self, request, context):
@@ -121,7 +121,7 @@ def add_DetectionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class DetectionService:
-    """Find objects and their parts, with deformable part models.
+    """Find objects, with their parts, masks or contours.
     """
 
     @staticmethod

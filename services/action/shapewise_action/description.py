@@ -10,11 +10,12 @@ from scipy.linalg import block_diag
 from shapewise_action import groups
 from shapewise_action.actor import Actor
 from shapewise_action.descriptors import ON_ACTOR, PLACE_LENGTH, PLAIN, Channel, on_actor, plain
-from shapewise_action.fisher import Mixture, principal_axes, unit
+from shapewise_action.fisher import Mixture, unit
 from shapewise_action.relations import relations
 from shapewise_action.trajectories import Trajectories
 from shapewise_core.arrays import Bools, Floats
 from shapewise_core.compute import parallel
+from shapewise_core.learning.components import principal_axes
 
 WORDS = 32
 _SAMPLES = 30_000

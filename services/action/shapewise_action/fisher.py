@@ -59,11 +59,6 @@ class Mixture(NamedTuple):
         return unit(np.copysign(np.sqrt(abs(gradient)), gradient).reshape(len(weights), -1))
 
 
-def principal_axes(descriptors: Floats, count: int) -> Floats:
-    """The directions (length, count) in which the descriptors vary most."""
-    return np.asarray(np.linalg.eigh(np.cov(descriptors.T))[1][:, ::-1][:, :count], np.float32)
-
-
 def unit(vectors: Floats) -> Floats:
     """Each vector on the last axis at length 1, unless it is zero."""
     return np.asarray(

@@ -7,6 +7,7 @@ import numpy as np
 
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute.jit import kernel
+from shapewise_core.vision.directions import eighths
 
 BINS = 8
 KINDS = 4
@@ -127,10 +128,5 @@ def _integrals(frame: Bytes, flow: Floats, camera: Floats, pace: float) -> Float
 def _polar(xs: Floats, ys: Floats, lengths: Floats, turns: Floats) -> None:
     """Lengths, and directions counted in bins."""
     for index in range(len(xs)):
-        x, y = xs[index], ys[index]
-        lengths[index] = np.sqrt(x * x + y * y)
-        turn = min(abs(x), abs(y)) / (max(abs(x), abs(y)) + np.float32(1e-12))
-        turn += np.float32(0.348) * turn * (np.float32(1) - turn)  # The arctangent, to 0.3 degrees.
-        turn = np.float32(2) - turn if abs(y) > abs(x) else turn
-        turn = np.float32(4) - turn if x < 0 else turn
-        turns[index] = np.float32(8) - turn if y < 0 else turn
+        lengths[index] = np.sqrt(xs[index] ** 2 + ys[index] ** 2)
+        turns[index] = eighths(xs[index], ys[index])

@@ -7,28 +7,34 @@ from shapewise_core.arrays import Bytes
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.media.images import Photo, read_image
+from shapewise_detection import examples, shape_models
 from shapewise_detection.detections import Detection
 from shapewise_detection.dpm import importing, model
 from shapewise_detection.dpm.matching import Matcher
 from shapewise_detection.dpm.search import Options, search
+from shapewise_detection.shape_models import ShapeClass
 
 _DEFAULTS = Options()
+_FLOOR = -2.0
 
 
 @dataclass(frozen=True)
 class Detector:
     """A loaded model, of one class or several."""
 
-    classes: tuple[Matcher, ...]
+    classes: tuple[Matcher, ...] = ()
+    """Those that deformable part models find."""
+    shapes: tuple[ShapeClass, ...] = ()
+    """Those that one of the detectors of shape finds."""
 
     @property
     def labels(self) -> list[str]:
-        return [each.mixture.label for each in self.classes]
+        return [each.mixture.label for each in self.classes] + [each.label for each in self.shapes]
 
     @property
     def max_side(self) -> int:
         """The longer side to which it would have larger pictures reduced."""
-        return max(each.mixture.max_side for each in self.classes)
+        return max((each.mixture.max_side for each in self.classes), default=examples.MAX_SIDE)
 
 
 def read_model(content: bytes) -> ModelFile:
@@ -46,21 +52,35 @@ def read_model(content: bytes) -> ModelFile:
 
 def load(file: ModelFile) -> Detector:
     """Check a model file and prepare it."""
+    if file.method in shape_models.METHODS:
+        return Detector(shapes=shape_models.from_file(file))
     if file.method != model.METHOD:
-        raise InvalidInputError(f"the model's method is {file.method!r}; this release runs dpm")
+        known = ", ".join([model.METHOD, *shape_models.METHODS])
+        raise InvalidInputError(f"the model's method is {file.method!r}; this release runs {known}")
     return Detector(tuple(map(Matcher, model.from_file(file))))
 
 
 def detect(
     pixels: Bytes, detectors: Sequence[Detector], options: Options = _DEFAULTS
 ) -> list[Detection]:
-    """The objects in a (height, width, 3) RGB image, best first. The models share one pyramid."""
+    """The objects in a (height, width, 3) RGB image, best first. Part models share a pyramid."""
     if pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
         raise InvalidInputError(f"an image has shape (height, width, 3), not {pixels.shape}")
     matchers = [matcher for detector in detectors for matcher in detector.classes]
     owners = [index for index, detector in enumerate(detectors) for _ in detector.classes]
-    found = search(pixels, matchers, options)
-    return [replace(each, source=owners[each.source]) for each in found]
+    ground, found = options.ground, []
+    if options.best and options.threshold is None and (ground or any(d.shapes for d in detectors)):
+        options = replace(options, threshold=_FLOOR)  # These cannot search for just the best.
+    if matchers:
+        found = search(pixels, matchers, replace(options, best=None) if ground else options)
+        found = [replace(each, source=owners[each.source]) for each in found]
+    for source, detector in enumerate(detectors):
+        for shape in detector.shapes:
+            threshold = shape.threshold if options.threshold is None else options.threshold
+            own = shape.model.find(pixels, threshold, ground)
+            found += [replace(each, label=shape.label, source=source) for each in own]
+    allowed = (each for each in found if ground is None or ground.allows(each.box))
+    return sorted(allowed, key=lambda each: -each.score)[: options.best]
 
 
 def detect_in_file(
@@ -73,5 +93,7 @@ def detect_in_file(
     """Decode a picture at the models' working size, and answer in its full-size coordinates."""
     photo = read_image(content, max_side=max_side or max(each.max_side for each in detectors))
     height, width, _ = photo.pixels.shape
+    if options.ground:
+        options = replace(options, ground=options.ground.scaled(height / photo.size[1]))
     found = detect(photo.pixels, detectors, options)
     return [each.scaled(photo.size[0] / width, photo.size[1] / height) for each in found], photo

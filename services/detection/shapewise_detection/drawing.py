@@ -8,13 +8,15 @@ import numpy as np
 from shapewise_core.arrays import Bytes
 from shapewise_core.vision.captions import INKS, caption
 from shapewise_core.vision.drawing import PIXELS_PER_WIDTH
-from shapewise_detection.detections import Box, Detection
+from shapewise_detection.detections import Box, Detection, Region
 
 _MOST_DRAWN = 200
+_GAP = 24
+_PAPER = 64
 
 
 def overlay(pixels: Bytes, detections: Sequence[Detection]) -> Bytes:
-    """A copy of the picture with boxes, fainter part boxes and captions, in a colour per class."""
+    """A copy of the picture with boxes, masks, parts and captions, in a colour per class."""
     labels = sorted({each.label for each in detections})
     drawn = [
         (each, INKS[labels.index(each.label) % len(INKS)])
@@ -23,13 +25,44 @@ def overlay(pixels: Bytes, detections: Sequence[Detection]) -> Bytes:
     width = max(1, round(max(pixels.shape) / PIXELS_PER_WIDTH))
     picture = pixels.copy()
     for each, ink in drawn:
+        if each.region:
+            _tint(picture, each.region, ink)
         for part in each.parts:
             cv2.rectangle(picture, *_corners(part), ink, width)
     cv2.addWeighted(picture, 0.55, pixels, 0.45, 0, dst=picture)
     for each, ink in drawn:
         cv2.rectangle(picture, *_corners(each.box), ink, 2 * width)
+        for index, node in enumerate(each.tree):  # A contour has its part's colour.
+            lines = [np.rint(line).astype(np.int32) for line in node.contours]
+            colour = INKS[(node.parent or index) % len(INKS)]
+            cv2.polylines(picture, lines, False, colour, 2 * width, cv2.LINE_AA)
         caption(picture, f"{each.label} {each.score:.2f}", _corners(each.box)[0], ink, width)
     return picture
+
+
+def captioned(rows: Sequence[tuple[str, Bytes]]) -> Bytes:
+    """RGB pictures below one another, each under its title."""
+    width = max(row.shape[1] for _, row in rows) + 2 * _GAP
+    picture = np.full((sum(len(row) + _GAP for _, row in rows) + _GAP, width, 3), _PAPER, np.uint8)
+    top = _GAP
+    for title, row in rows:
+        picture[top : top + len(row), _GAP : _GAP + row.shape[1]] = row
+        caption(picture, title, (_GAP, top - 2), (255, 255, 255))
+        top += len(row) + _GAP
+    return picture
+
+
+def _tint(picture: Bytes, region: Region, ink: tuple[int, ...]) -> None:
+    """In one colour, or in those of the annotation's values from least to greatest."""
+    (x0, y0, x1, y1), mask = region.corners, region.mask()
+    if region.annotation is None or not mask.any():
+        picture[y0:y1, x0:x1][mask] = ink
+        return
+    values = region.annotated()[mask].astype(np.float32)
+    levels = np.interp(values, (values.min(), values.max() + 1e-3), (20, 235)).astype(np.uint8)
+    picture[y0:y1, x0:x1][mask] = cv2.applyColorMap(levels, cv2.COLORMAP_TURBO).reshape(-1, 3)[
+        :, ::-1
+    ]
 
 
 def _corners(box: Box) -> tuple[tuple[int, int], tuple[int, int]]:

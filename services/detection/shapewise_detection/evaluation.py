@@ -120,7 +120,8 @@ def _counterparts(own: list[str], present: list[str], label: str) -> dict[str, s
 
 def _result(image: BoxedImage, found: Detection, category: int) -> dict[str, Any]:
     x0, y0, x1, y1 = found.box
-    return {
+    outline = {"segmentation": found.region.coco(image.size)} if found.region else {}
+    return outline | {
         "image_id": image.id,
         "category_id": category,
         "bbox": [x0, y0, x1 - x0, y1 - y0],

@@ -1,22 +1,27 @@
 """The detection contract, on top of the library."""
 
 import json
+from dataclasses import replace
 from typing import Any, cast, get_args
 
 import numpy as np
 
 from shapewise_api.v1 import detection_pb2 as pb
+from shapewise_core.arrays import Doubles
+from shapewise_core.contract.arrays import array_message
 from shapewise_core.contract.media_types import COCO_RESULTS, PNG
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.images import encode_png
 from shapewise_core.runtime.service import Answer, Call, Service
 from shapewise_detection import detection, drawing
 from shapewise_detection.detection import Detector
+from shapewise_detection.detections import Detection
 from shapewise_detection.dpm import picture
 from shapewise_detection.dpm.matching import Method
 from shapewise_detection.dpm.model import Mixture
 from shapewise_detection.dpm.pyramid import CELL
 from shapewise_detection.dpm.search import Options
+from shapewise_detection.ground_plane import GroundPlane
 
 MOST_MODELS = 32
 
@@ -30,22 +35,16 @@ def detect(request: pb.DetectObjectsRequest, call: Call[Detector]) -> Answer:
         raise InvalidInputError(f"model: {len(references)} are named; the limit is {MOST_MODELS}")
     detectors = {name: detector for detector, name in map(call.model, references)}
     models, options = list(detectors), _options(request, best=request.best or None)
+    if request.HasField("horizon") != request.HasField("height_ratio"):
+        raise InvalidInputError("give both horizon and height_ratio, or neither")
+    if request.HasField("horizon"):
+        options = replace(options, ground=GroundPlane(request.horizon, request.height_ratio))
     with naming("image"):
         found, photo = detection.detect_in_file(
             request.image, list(detectors.values()), options, max_side=request.max_side
         )
     response = pb.DetectObjectsResponse(
-        detections=[
-            pb.Detection(
-                label=each.label,
-                score=each.score,
-                box=np.round(each.box, 2),
-                parts=[pb.DetectedPart(box=box) for box in np.round(each.parts, 2).tolist()],
-                model=models[each.source],
-                component=each.component,
-            )
-            for each in found
-        ],
+        detections=[_message(each, models[each.source], photo.size) for each in found],
         models=models,
         width=photo.size[0],
         height=photo.size[1],
@@ -61,13 +60,20 @@ def inspect(request: pb.InspectDetectorRequest, call: Call[Detector]) -> Answer:
     detector, model = call.model(request.model)
     mixtures = [each.mixture for each in detector.classes]
     response = pb.InspectDetectorResponse(model=model, classes=map(_described, mixtures))
-    return Answer(response, {PNG: lambda: encode_png(picture.draw(mixtures))})
+    for each in detector.shapes:
+        response.classes.add(label=each.label, threshold=each.threshold, max_side=detector.max_side)
+
+    def drawn() -> bytes:
+        rows = [(each.label, each.model.picture()) for each in detector.shapes]
+        return encode_png(drawing.captioned(rows) if rows else picture.draw(mixtures))
+
+    return Answer(response, {PNG: drawn})
 
 
 @service.operation
 def train(request: pb.TrainDetectorRequest, call: Call[Detector]) -> Answer:
     """Train a model and publish it."""
-    from shapewise_detection import training
+    from shapewise_detection import shape_training, training
     from shapewise_detection.dpm.latent_svm import Recipe
 
     call.registry.check_writable(request.name)
@@ -77,7 +83,19 @@ def train(request: pb.TrainDetectorRequest, call: Call[Detector]) -> Answer:
         c=request.c or None,
         seed=request.seed,
     )
-    file = training.train(call.archive(request.dataset), labels=request.label, recipe=recipe)
+    shape_recipe = shape_training.ShapeRecipe(
+        seed=request.seed,
+        rotation=request.rotation,
+        chamfer=request.chamfer,
+        transfer=cast(Any, request.transfer),
+    )
+    dataset, labels = call.archive(request.dataset), request.label
+    if request.method == "dpm":
+        shape_training.refuse_foreign(shape_recipe, "dpm", ())
+        file = training.train(dataset, labels=labels, recipe=recipe)
+    else:
+        shape_training.refuse_foreign(recipe, request.method, ())
+        file = shape_training.train(dataset, request.method, labels=labels, recipe=shape_recipe)
     card, model = call.publish(request.name, file)
     response = pb.TrainDetectorResponse(model=model, card=card)
     return Answer(response, {PNG: lambda: file.plot})
@@ -136,6 +154,36 @@ def detect_by_each_method(call: Call[Detector]) -> None:
         options: dict[str, Any] = {"threshold": -9, "levels": 2, "p_e": 0.05, "regress": True}
         request = pb.DetectObjectsRequest(image=image, model=["person"], method=method, **options)
         detect(request, call)
+
+
+def _message(found: Detection, model: str, size: tuple[int, int]) -> pb.Detection:
+    message = pb.Detection(
+        label=found.label,
+        score=found.score,
+        box=np.round(found.box, 2),
+        parts=[pb.DetectedPart(box=box) for box in np.round(found.parts, 2).tolist()],
+        model=model,
+        component=found.component,
+        angle=found.angle,
+        mask=found.region and found.region.coco(size),
+    )
+    if found.region and found.region.annotation is not None:
+        message.annotation.CopyFrom(array_message(found.region.annotated()))
+        message.annotation_box[:] = found.region.corners
+    for node in found.tree:
+        message.tree.add(
+            symbol=node.symbol,
+            parent=node.parent,
+            score=node.score,
+            box=np.round(node.box, 2),
+            contours=map(_polyline, node.contours),
+            missing=node.missing,
+        )
+    return message
+
+
+def _polyline(points: Doubles) -> pb.Polyline:
+    return pb.Polyline(points=[{"x": x, "y": y} for x, y in points.round(2).tolist()])
 
 
 def _options(

@@ -23,6 +23,7 @@ from shapewise_detection.dpm.model import Mixture
 from shapewise_detection.dpm.samples import Sample
 from shapewise_detection.dpm.search import Options, search
 from shapewise_detection.dpm.views import View
+from shapewise_detection.examples import boxes_to_learn
 
 FEWEST_BOXES = 3
 ROOT_ROUNDS = 3
@@ -49,22 +50,11 @@ def train(
     """
     dataset = read_box_dataset(files)
     notes = list(dataset.notes)
-    images = dataset.of("train") or dataset.of("val") or dataset.of("test")
-    validation = dataset.of("val") if dataset.of("train") else []
-    images, validation = (_decodable(files, each, notes) for each in (images, validation))
-    counts = {
-        label: sum(len(_sample(image, label).boxes) for image in images)
-        for label in dict.fromkeys(labels or dataset.labels)
-    }
-    too_few = [
-        f"{label} has {count} boxes to train on, and needs {FEWEST_BOXES}"
-        for label, count in counts.items()
-        if count < FEWEST_BOXES and (count or labels)
-    ]
-    wanted = [label for label, count in counts.items() if count >= FEWEST_BOXES]
-    if not wanted or (labels and too_few):
-        raise InvalidInputError.listing("there is too little to learn from", too_few + notes)
-    notes += [f"{fault}; left out" for fault in too_few]
+    images, validation = (_decodable(files, each, notes) for each in dataset.for_training())
+    counts = boxes_to_learn(
+        images, labels or list(dataset.labels), FEWEST_BOXES, notes, named=bool(labels)
+    )
+    wanted = list(counts)
 
     mixtures, curves = [], {}
     for index, label in enumerate(wanted):
@@ -81,7 +71,7 @@ def train(
         scores["validation_ap"] = float(np.mean(list(scores.values())))
     card = Card(
         summary=f"Deformable part model of {', '.join(wanted)}.",
-        data=f"{len(images)} images with {sum(counts[label] for label in wanted)} boxes.",
+        data=f"{len(images)} images with {sum(counts.values())} boxes.",
         options={name: str(value) for name, value in vars(recipe).items() if value is not None},
         scores=scores | {f"threshold_{each.label}": each.threshold for each in mixtures},
         notes=tuple(notes),

@@ -3,14 +3,16 @@
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 from xml.etree.ElementTree import Element
 
+import numpy as np
 import yaml
 
+from shapewise_core.arrays import Doubles
 from shapewise_core.errors import InvalidInputError
 
 Corners = tuple[float, float, float, float]
@@ -24,6 +26,8 @@ class Mark:
     corners: Corners
     crowd: bool = False
     difficult: bool = False
+    outline: Any = field(default=None, compare=False)
+    """Polygons (n, 2) in fractions of the box, or COCO's run lengths for the whole image."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +79,11 @@ def coco_sheets(source: str, document: Any) -> tuple[list[Sheet], dict[str, int]
                     raise InvalidInputError("its image or category is not listed")
                 x, y, width, height = map(_number, each["bbox"])
                 corners, crowd = (x, y, x + width, y + height), bool(int(each.get("iscrowd") or 0))
+                outline = each.get("segmentation")
+                if isinstance(outline, list):
+                    outline = _polygons(outline, corners)
                 sheets[each["image_id"]].marks.append(
-                    Mark(labels[each["category_id"]], corners, crowd)
+                    Mark(labels[each["category_id"]], corners, crowd, outline=outline)
                 )
         except InvalidInputError as error:
             faults.append(f"{source}: annotation {number + 1} is left out: {error}")
@@ -113,7 +120,9 @@ def cvat_sheets(source: str, root: Element) -> list[Sheet]:
                     numbers = shape.attrib["points"].replace(";", ",").split(",")
                 else:
                     continue
-                marks.append(Mark(shape.attrib["label"], _extent(list(map(_number, numbers)))))
+                corners = _extent(list(map(_number, numbers)))
+                outline = _polygons([numbers], corners)
+                marks.append(Mark(shape.attrib["label"], corners, outline=outline))
             size = _size(image.get("width"), image.get("height"))
             sheets.append(Sheet(source, image.attrib["name"], marks, size))
     return sheets
@@ -129,12 +138,14 @@ def yolo_sheet(source: str, content: bytes, labels: Mapping[int, str]) -> Sheet:
             index, *numbers = map(_number, line.split())
             if len(numbers) >= 6 and len(numbers) % 2 == 0:
                 corners = _extent(numbers)
+                outline = _polygons([numbers], corners)
             else:
+                outline = None
                 x, y, width, height = numbers[:4]
                 corners = x - width / 2, y - height / 2, x + width / 2, y + height / 2
         if labels and index not in labels:
             raise InvalidInputError(f"line {number} has class {index:g}, which has no name")
-        marks.append(Mark(labels.get(int(index), f"{index:g}"), corners))
+        marks.append(Mark(labels.get(int(index), f"{index:g}"), corners, outline=outline))
     return Sheet(source, "", marks, relative=True)
 
 
@@ -177,6 +188,17 @@ def _number(value: Any) -> float:
 def _size(width: Any, height: Any) -> tuple[float, float] | None:
     size = _number(width or 0), _number(height or 0)
     return size if min(size) > 0 else None
+
+
+def _polygons(polygons: Sequence[Any], corners: Corners) -> list[Doubles]:
+    """Those that are sound. The box is of use without them."""
+    start, sides, found = np.array(corners[:2]), np.subtract(corners[2:], corners[:2]), []
+    for numbers in polygons if sides.min() > 0 else ():
+        with suppress(TypeError, ValueError):
+            points = (np.array(numbers, np.float64).reshape(-1, 2) - start) / sides
+            if len(points) >= 3 and np.isfinite(points).all():
+                found.append(points)
+    return found
 
 
 def _extent(numbers: Sequence[float]) -> Corners:

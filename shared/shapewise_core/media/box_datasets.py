@@ -15,13 +15,19 @@ from shapewise_core.arrays import Doubles
 from shapewise_core.compute import progress
 from shapewise_core.errors import InvalidInputError, TooLargeError, naming
 from shapewise_core.media import box_annotations as formats
+from shapewise_core.media import box_masks
 from shapewise_core.media.box_annotations import Mark, Sheet
-from shapewise_core.media.images import IMAGE_SUFFIXES, exif_orientation, image_size
+from shapewise_core.media.images import IMAGE_SUFFIXES, exif_orientation, image_size, read_labels
 from shapewise_core.media.labelled_files import Split, unused_note
 from shapewise_core.media.xml_files import read_xml
 
 _SPLIT = re.compile(r"(?<![a-z])(train|val|test)(?:ing|id|idation)?(?![a-z])")
 _YOLO_FOLDER = re.compile(r"labels|obj_.*_data")
+_COMPANION_FOLDERS = {
+    **dict.fromkeys(("masks", "pedmasks", "segmentationobject"), "mask"),
+    "maps": "map",
+    "segmentationclass": "map",
+}
 _SLACK = 1.0
 """Pixels by which rounding may take a box over the border, unremarked."""
 
@@ -36,6 +42,10 @@ class BoxedImage:
     split: Split
     size: tuple[int, int]
     marks: tuple[Mark, ...]
+    mask: str = ""
+    """The picture of its objects' masks, if it has one."""
+    map: str = ""
+    """The picture of any other value for each pixel, if it has one."""
 
     def of(self, label: str) -> list[Mark]:
         return [mark for mark in self.marks if mark.label == label]
@@ -60,9 +70,15 @@ class BoxDataset:
         """The images of one split, or of ``all``."""
         return [image for image in self.images if split in (image.split, "all")]
 
+    def for_training(self) -> tuple[list[BoxedImage], list[BoxedImage]]:
+        """The images to train on, and any to validate on. A lone split is taken for training."""
+        if images := self.of("train"):
+            return images, self.of("val")
+        return self.of("val") or self.of("test"), []
+
 
 def read_box_dataset(files: Mapping[str, bytes]) -> BoxDataset:
-    """Read COCO, CVAT, VOC or YOLO annotations: the first of these that the files hold."""
+    """Read COCO, CVAT, VOC or YOLO annotations, or else masks: the first that the files hold."""
     return _Reader(files).read()
 
 
@@ -71,13 +87,17 @@ class _Reader:
         self.files = files
         self.notes: list[str] = []
         self.labels: dict[str, int] = {}
-        self.pictures = self._ending(*IMAGE_SUFFIXES)
+        self.pictures = [name for name in self._ending(*IMAGE_SUFFIXES) if not _companion(name)]
+        self.companions = defaultdict(list)
+        for name in self._ending(*IMAGE_SUFFIXES):
+            if kind := _companion(name):
+                self.companions[kind, _path(name).stem.removesuffix(f"_{kind}")].append(name)
         self.by_stem = defaultdict(list)
         for name in self.pictures:
             self.by_stem[_path(name).stem].append(name)
 
     def read(self) -> BoxDataset:
-        sheets = self._coco() or self._xml() or self._yolo()
+        sheets = self._coco() or self._xml() or self._yolo() or self._masks()
         listed = self._listed_splits()
         images: dict[str, BoxedImage] = {}
         for sheet in sheets:
@@ -95,7 +115,9 @@ class _Reader:
         if not any(image.marks for image in images.values()):
             summary = "the data set has no usable boxes"
             if not self.notes:
-                raise InvalidInputError(f"{summary}; it needs images with COCO, VOC or YOLO labels")
+                raise InvalidInputError(
+                    f"{summary}; it needs images with COCO, VOC or YOLO labels, or masks"
+                )
             raise InvalidInputError.listing(summary, self.notes)
         self.notes += unused_note([name for name in self.pictures if name not in images])
         for label in sorted({mark.label for image in images.values() for mark in image.marks}):
@@ -170,6 +192,24 @@ class _Reader:
             self.notes.append(f"Images without a label file, such as {bare[0]}, are background.")
         return sheets + [Sheet(name, name) for name in bare]
 
+    def _masks(self) -> list[Sheet]:
+        sheets = []
+        for name in self.pictures:
+            if mask := self._beside(name, "mask"):
+                progress.check()
+                with self._noting(mask):
+                    values = read_labels(self.files[mask])
+                    boxes = map(box_masks.extent, box_masks.objects_in(values))
+                    marks = [Mark("object", tuple(box.tolist())) for box in boxes]
+                    sheets.append(Sheet(name, name, marks, (values.shape[1], values.shape[0])))
+        return sheets
+
+    def _beside(self, picture: str, kind: str) -> str:
+        """The mask or map that has a picture's stem and shares most folders with it."""
+        folders = set(_path(picture).parts)
+        found = self.companions.get((kind, _path(picture).stem), ())
+        return max(found, key=lambda name: len(folders & set(_path(name).parts)), default="")
+
     def _listed_splits(self) -> dict[str, Split]:
         """By stem, from VOC's ``ImageSets/Main/val.txt`` and Darknet's ``valid.txt``."""
         splits: dict[str, Split] = {}
@@ -211,6 +251,8 @@ class _Reader:
             boxes *= extent
         elif sheet.size and sheet.size != size:
             boxes = self._refitted(boxes, sheet.size, size, name, content)
+            if sheet.size == size[::-1]:  # The outlines would have to be turned as well.
+                sheet = replace(sheet, marks=[replace(mark, outline=None) for mark in sheet.marks])
         marks = []
         for mark, box in zip(sheet.marks, boxes, strict=True):
             inside = np.clip(box, 0, extent)
@@ -223,7 +265,9 @@ class _Reader:
                 if np.abs(box - inside).max() > _SLACK:
                     self.notes.append(f"{shown} reaches outside the {size[0]}x{size[1]} image")
                 marks.append(replace(mark, corners=tuple(box.tolist())))
-        return BoxedImage(name, "" if sheet.id is None else sheet.id, split, size, tuple(marks))
+        number = "" if sheet.id is None else sheet.id
+        beside = self._beside(name, "mask"), self._beside(name, "map")
+        return BoxedImage(name, number, split, size, tuple(marks), *beside)
 
     def _refitted(
         self,
@@ -252,6 +296,13 @@ class _Reader:
 
 def _path(name: str) -> PurePosixPath:
     return PurePosixPath(unicodedata.normalize("NFC", name).casefold().replace("\\", "/"))
+
+
+def _companion(name: str) -> str:
+    """``mask`` or ``map`` for a picture that describes another, by the folder that it is in."""
+    folders = [folder for folder in _path(name).parent.parts if not _SPLIT.fullmatch(folder)]
+    lossless = _path(name).suffix in (".png", ".tif", ".tiff", ".bmp", ".pgm")
+    return _COMPANION_FOLDERS.get(folders[-1], "") if folders and lossless else ""
 
 
 def _shared_depth(name: str, other: str) -> int:

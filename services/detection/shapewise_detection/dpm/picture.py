@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from shapewise_core.arrays import Bytes, Floats
-from shapewise_core.vision.captions import caption
 from shapewise_detection.dpm import hog
 from shapewise_detection.dpm.model import PART, Component, Mixture
+from shapewise_detection.drawing import captioned
 
 _GLYPH = 14
 """Pixels to a part's cell."""
@@ -27,14 +27,7 @@ def draw(mixtures: Sequence[Mixture]) -> Bytes:
             has_room = sum(row.size for _, row in rows) < _MOST_PIXELS
             if has_room and not (index and np.array_equal(component.root, mirror)):
                 rows.append((f"{mixture.label} {index}: root, parts, springs", _row(component)))
-    width = max(row.shape[1] for _, row in rows) + _GAP
-    picture = np.full((sum(len(row) + _GAP for _, row in rows) + _GAP, width, 3), _PAPER, np.uint8)
-    top = _GAP
-    for title, row in rows:
-        picture[top : top + len(row), _GAP : _GAP + row.shape[1]] = row[..., None]
-        caption(picture, title, (_GAP, top - 2), (255, 255, 255))
-        top += len(row) + _GAP
-    return picture
+    return captioned([(title, np.dstack([row] * 3)) for title, row in rows])
 
 
 def _row(component: Component) -> Bytes:

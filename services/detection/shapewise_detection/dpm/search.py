@@ -14,6 +14,7 @@ from shapewise_detection.dpm import pyramid, quantisation, regression
 from shapewise_detection.dpm.matching import EXACT_METHODS, P_E, UNLIMITED, Levels, Matcher, Method
 from shapewise_detection.dpm.pyramid import TICKS
 from shapewise_detection.dpm.star import Hypotheses
+from shapewise_detection.ground_plane import GroundPlane
 
 _FEW_PARTS = 16
 """Up to this many part filters, quantising the cells takes as long as scoring them exactly."""
@@ -42,6 +43,8 @@ class Options:
     """Fit each box to the parts, instead of reporting the root's window."""
     coverage: float = 0.5
     """A detection goes if a better one of its class covers more than this share of it."""
+    ground: GroundPlane | None = None
+    """Drop objects whose size does not fit their place. It is applied by `detection.detect`."""
 
     def ticks_for(self, matcher: Matcher, size: tuple[int, int]) -> range:
         model = matcher.mixture

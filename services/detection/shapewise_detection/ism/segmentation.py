@@ -1,0 +1,127 @@
+"""Top-down segmentation: each vote pastes its patch of its training object onto the hypothesis.
+
+Everything here is in an object's own frame: a square of `GRID` cells around its centre, turned
+with it, whose side is a model's `extent` times the object's size.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from shapewise_core.arrays import Bytes, Doubles, Floats, Ints
+from shapewise_core.compute.jit import kernel
+from shapewise_detection.ism.interest_points import RADIUS
+from shapewise_detection.ism.voting import Hypothesis, Matches, Occurrences
+
+GRID = 96
+_MOST_PATCHES = 250
+_COLOUR_BINS = 12
+_COLOUR_ROUNDS = 4
+_COLOUR_WEIGHT = 1.0
+
+
+def to_image(pose: Floats, extent: float) -> Doubles:
+    """The (2, 3) map from the frame's cells to the image's pixels, both counted by their middles."""
+    pitch = extent * 2.0 ** pose[2] / GRID
+    cos, sin = pitch * np.cos(pose[3]), pitch * np.sin(pose[3])
+    turn = np.array([[cos, -sin], [sin, cos]], np.float64)
+    return np.column_stack([turn, pose[:2] - 0.5 - turn @ np.full(2, (GRID - 1) / 2)])
+
+
+def in_frame(
+    values: NDArray[Any],
+    mapping: Doubles,
+    how: int = cv2.INTER_LINEAR,
+    border: int = cv2.BORDER_CONSTANT,
+) -> NDArray[Any]:
+    """A picture as the frame sees it."""
+    return cv2.warpAffine(values, mapping, (GRID, GRID), None, how | cv2.WARP_INVERSE_MAP, border)
+
+
+def in_source(poses: Floats, extent: float) -> Floats:
+    """The (x, y, radius) of each occurrence's patch, in its training object's frame."""
+    x, y, log, angle = poses.T
+    cells = GRID / extent / 2**log  # To a pixel of the point's level.
+    place = (1 + 1j) * (GRID - 1) / 2 - (x + 1j * y) * np.exp(-1j * angle) * cells
+    return np.column_stack([place.real, place.imag, RADIUS * cells]).astype(np.float32)
+
+
+def patches(
+    found: Hypothesis, matches: Matches, seen: Occurrences, extent: float
+) -> tuple[Floats, Ints]:
+    """For the strongest votes: (x, y here, x, y in the source, radius, weight), and the source."""
+    strongest = np.argsort(-found.weights)[:_MOST_PATCHES]
+    points, occurrences = found.points[strongest], found.occurrences[strongest]
+    inverse = cv2.invertAffineTransform(to_image(found.pose, extent))
+    here = (matches.places[points] - 0.5) @ inverse[:, :2].T + inverse[:, 2]
+    columns = [here, in_source(seen.poses[occurrences], extent), found.weights[strongest]]
+    return np.column_stack(columns).astype(np.float32), seen.sources[occurrences]
+
+
+@kernel
+def backproject(layers: Floats, patches: Floats, sources: Ints) -> Floats:
+    """The weighted mean of the sources' `layers` (n, GRID, GRID), each patch fading to its rim.
+
+    Where no patch reaches, the sources count as they lie.
+    """
+    sums, totals = np.zeros((GRID, GRID), np.float32), np.zeros((GRID, GRID), np.float32)
+    whole = np.zeros(len(layers), np.float32)
+    for patch in range(len(patches)):
+        x, y, from_x, from_y, radius, weight = patches[patch]
+        across, down = round(from_x - x), round(from_y - y)
+        whole[sources[patch]] += weight
+        left, right = (
+            max(int(x - radius) + 1, 0, -across),
+            min(int(x + radius) + 1, GRID, GRID - across),
+        )
+        for row in range(
+            max(int(y - radius) + 1, 0, -down), min(int(y + radius) + 1, GRID, GRID - down)
+        ):
+            source, rest = (
+                layers[sources[patch], row + down],
+                np.float32(1) - ((row - y) / radius) ** 2,
+            )
+            for column in range(left, right):
+                share = weight * max(rest - ((column - x) / radius) ** 2, np.float32(0))
+                sums[row, column] += share * source[np.uint64(column + across)]
+                totals[row, column] += share
+    for source in np.flatnonzero(whole):
+        share = whole[source] * np.float32(0.004)
+        for row, column in np.ndindex(GRID, GRID):
+            sums[row, column] += share * layers[source, row, column]
+            totals[row, column] += share
+    return sums / totals
+
+
+def with_colours(figure: Floats, colours: Bytes) -> Floats:
+    """Sharpen p(figure) by the colours that it finds likelier on the object than around it.
+
+    The paper stops at the top-down estimate, which cannot follow a leg that it has not seen.
+    """
+    lab = cv2.cvtColor(colours, cv2.COLOR_RGB2Lab).astype(np.float32)
+    cells = np.clip((lab - [0, 128, 128]) * [1 / 256, 1 / 96, 1 / 96] + [0, 0.5, 0.5], 0, 0.999)
+    bins = (cells * _COLOUR_BINS).astype(int) @ [_COLOUR_BINS**2, _COLOUR_BINS, 1]
+    near = cv2.dilate((figure > 0.3).astype(np.uint8), np.ones((15, 15), np.uint8))
+    prior = _logit(np.clip(cv2.GaussianBlur(figure, (0, 0), 1.0), 0.01, 0.97))
+    belief = np.asarray(figure > 0.6, np.float32)
+    for _ in range(_COLOUR_ROUNDS):
+        inside, outside = (_histogram(bins, weights) for weights in (belief, (1 - belief) * near))
+        agreement = 2 * cv2.GaussianBlur(belief, (0, 0), 1.2) - 1
+        odds = prior + _COLOUR_WEIGHT * np.log(inside / outside)[bins] + 1.5 * agreement
+        belief = (1 / (1 + np.exp(-odds))).astype(np.float32)
+    return belief
+
+
+def _histogram(bins: NDArray[Any], weights: NDArray[Any]) -> Doubles:
+    counts = np.bincount(bins.ravel(), weights.ravel(), _COLOUR_BINS**3).reshape(
+        (_COLOUR_BINS,) * 3
+    )
+    blur = np.eye(_COLOUR_BINS) + 0.15 * (np.eye(_COLOUR_BINS, k=1) + np.eye(_COLOUR_BINS, k=-1))
+    counts = (blur @ (blur @ counts @ blur).reshape(_COLOUR_BINS, -1)).ravel()
+    return np.asarray(counts / (counts.sum() + 1e-9) + 1e-4)
+
+
+def _logit(chances: NDArray[Any]) -> Floats:
+    return np.asarray(np.log(chances / (1 - chances)), np.float32)
