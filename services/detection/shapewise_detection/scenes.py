@@ -5,18 +5,26 @@ Examples are often tight crops, of one size and way round, with little backgroun
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from shapewise_core.arrays import Bytes, Doubles
+from shapewise_core.media.images import read_image
 from shapewise_core.vision import boxes as geometry
 from shapewise_detection.examples import Example
 
-_OBJECT_SIZES = (70, 130)
+_OBJECT_SIZES = (70, 220)
 _MOST_SIDE = 400
 _COLLAGE = (240, 320)
-_COLLAGE_SHARE = 0.2
+_COLLAGE_SHARE = 0.3
+_PHOTOS = (
+    *("astronaut.png", "brick.png", "camera.png", "coffee.png", "grass.png", "gravel.png"),
+    *("motorcycle_left.png", "rocket.jpg", "text.png"),
+)
 
 
 def scenes(
@@ -24,16 +32,27 @@ def scenes(
 ) -> list[Example]:
     """Pictures with objects, resized, perhaps mirrored and `turned`, on collages of background.
 
-    Each keeps its example's name and boxes, but no masks. The last fifth are collages alone.
+    Each keeps its example's name and boxes, but no masks. The last few are collages alone.
     """
     shown = [each for each in examples if len(each.boxes)]
     pieces = [piece for each in examples for piece in _backgrounds(each)]
-    alone = round(count * _COLLAGE_SHARE) if pieces else 0
+    pieces += _clutter() * (len(pieces) // 40 + 1)
+    alone = round(count * _COLLAGE_SHARE)
     order = np.resize(random.permutation(len(shown)), count - alone)
     none = np.zeros((0, 4))
     return [_varied(shown[at], pieces, random, turned) for at in order] + [
         Example("", _collage(pieces, _COLLAGE, random), none, none) for _ in range(alone)
     ]
+
+
+@cache
+def _clutter() -> list[Bytes]:
+    """Busy photographs that scikit-image installs, on their sides so that they show no object."""
+    folder, pieces = Path(find_spec("skimage").origin).parent / "data", []  # type: ignore[arg-type,union-attr]
+    for name in _PHOTOS:
+        pixels = read_image((folder / name).read_bytes(), max_side=520).pixels
+        pieces += [np.rot90(pixels, 1), np.rot90(pixels, 3)]
+    return pieces
 
 
 def _backgrounds(example: Example) -> list[Bytes]:
@@ -53,9 +72,9 @@ def _backgrounds(example: Example) -> list[Bytes]:
 
 
 def _collage(pieces: Sequence[Bytes], shape: tuple[int, int], random: np.random.Generator) -> Bytes:
-    """Rows of pieces. With none to be had, plain grey."""
-    canvas, top = np.full((*shape, 3), 128, np.uint8), 0
-    while pieces and top < shape[0]:
+    """Rows of pieces."""
+    canvas, top = np.empty((*shape, 3), np.uint8), 0
+    while top < shape[0]:
         left, height = 0, shape[0]
         while left < shape[1]:
             piece = pieces[random.integers(len(pieces))][:, :: random.choice([1, -1])]
@@ -78,7 +97,7 @@ def _varied(
     zoom, sides = size / np.sqrt(geometry.areas(box)), box[2:] - box[:2]
     angle = random.uniform(0, 360) if turned else 0
     reach = np.full(2, np.hypot(*sides)) if turned else sides
-    width, height = np.minimum(zoom * reach + size * 0.9, _MOST_SIDE).astype(int).tolist()
+    width, height = np.minimum(zoom * reach + 70, _MOST_SIDE).astype(int).tolist()
     mapping = cv2.getRotationMatrix2D((0, 0), angle, zoom) * [[random.choice([1, -1])], [1]]
     mapping[:, 2] = np.array([width, height]) / 2 - mapping[:, :2] @ (box[:2] + box[2:]) / 2
     source = cv2.GaussianBlur(example.pixels, (0, 0), 0.4 / zoom) if zoom < 0.7 else example.pixels

@@ -52,7 +52,7 @@ def _decoded(rle: dict[str, Any]) -> NDArray[np.uint8]:
 
 
 def run_lengths(patch: Bools, corner: Sequence[int], size: tuple[int, int]) -> str:
-    """COCO's compressed ``counts`` for a mask that is empty but for a patch at the (x, y) corner."""
+    """COCO's compressed ``counts`` for a mask that is empty but for a patch at (x, y)."""
     from pycocotools import mask as coco
 
     columns, rows = np.nonzero(np.diff(patch.T, prepend=False, append=False))

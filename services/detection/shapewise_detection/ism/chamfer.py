@@ -30,8 +30,8 @@ class Silhouettes:
             if len(cells := np.flatnonzero(mask - cv2.erode(mask, np.ones((3, 3), np.uint8)))):
                 outline[:] = cells[np.linspace(0, len(cells) - 1, _POINTS).astype(int)]
 
-    def best(self, colours: Bytes, figure: Floats) -> tuple[int, float]:
-        """Which silhouette, and its fit from 0 to 1: chamfer match and Bhattacharyya overlap."""
+    def best(self, colours: Bytes, figure: Floats) -> float:
+        """The best one's fit from 0 to 1, by chamfer match and Bhattacharyya overlap."""
         overlaps = self._roots @ np.sqrt(figure / (figure.sum() + 1e-6)).ravel()
         tried = np.argsort(-overlaps)[:_CANDIDATES]
         edges = cv2.Canny(cv2.GaussianBlur(colours, (0, 0), 0.8), 60, 140)
@@ -39,4 +39,4 @@ class Silhouettes:
         cells = self._outlines[tried, None] + np.reshape(_SHIFTS, (-1, 1))
         chamfers = np.take(distances, cells, mode="clip").mean(axis=2).min(axis=1)
         fits = _EDGE_WEIGHT * (1 - chamfers) + (1 - _EDGE_WEIGHT) * overlaps[tried]
-        return int(tried[fits.argmax()]), float(fits.max())
+        return float(fits.max())

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from shapewise_core.arrays import Bools, Bytes, Doubles, Floats, Ints
+from shapewise_core.arrays import Bools, Bytes, Floats, Ints
+from shapewise_core.compute import parallel
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.vision import boxes as geometry
@@ -21,14 +22,13 @@ from shapewise_detection.ism.chamfer import Silhouettes
 from shapewise_detection.ism.codebook import COMPONENTS, Codebook
 from shapewise_detection.ism.interest_points import LENGTH, interest_points
 from shapewise_detection.ism.segmentation import GRID
+from shapewise_detection.ism.verification import Evidence, cue_count
 from shapewise_detection.ism.voting import Hypothesis, Matches, Occurrences
 
 MOST_LABELS = 32
-EXTRA_CUES = 4
-"""What the verifier sees besides each word's support."""
 
 _LEAST_HYPOTHESES = 30
-_PIXELS_PER_HYPOTHESIS = 3000
+_PIXELS_PER_HYPOTHESIS = 4000
 _SAME_OBJECT = 0.55  # Intersection over union.
 _PICTURED = 6
 
@@ -61,7 +61,7 @@ class ImplicitShapeModel:
     annotations: Ints
     """(n, GRID, GRID), or empty."""
     verifier: Floats
-    """(K + EXTRA_CUES,): a linear SVM on `cues`."""
+    """A linear SVM on `Evidence.cues`."""
 
     def find(self, pixels: Bytes, threshold: float, ground: GroundPlane | None) -> list[Detection]:
         """Accept the best hypothesis, take its pixels' votes from all others, and go on."""
@@ -71,10 +71,10 @@ class ImplicitShapeModel:
             found = [each for each in found if ground.allows(self.box(each, size))]
         taken, free = np.zeros(pixels.shape[:2], bool), np.ones(len(matches.scales), bool)
         places = tuple(matches.places[:, ::-1].astype(int).T)
-        fits = [self.silhouette_fit(each, matches, pixels) for each in found]
+        evidence = parallel.map(lambda each: self.evidence(each, matches, pixels), found)
 
         def score(index: int) -> float:
-            return float(self.cues(found[index], free, fits[index]) @ self.verifier)
+            return float(evidence[index].cues(free) @ self.verifier)
 
         waiting = [(-score(index), index) for index in range(len(found))]
         heapq.heapify(waiting)
@@ -92,7 +92,9 @@ class ImplicitShapeModel:
                 )
         return accepted
 
-    def propose(self, pixels: Bytes, ignored: range = range(0)) -> tuple[Matches, list[Hypothesis]]:
+    def propose(
+        self, pixels: Bytes, ignored: tuple[int, int] = (0, 0)
+    ) -> tuple[Matches, list[Hypothesis]]:
         """The image's words, and the modes of their votes."""
         points = interest_points(pixels, self.config.zoom, oriented=self.config.polar)
         matches = Matches(*points[:3], *self.codebook.match(points.descriptors))
@@ -103,18 +105,13 @@ class ImplicitShapeModel:
         )
         return matches, found
 
-    def cues(self, found: Hypothesis, free: Bools, fit: float) -> Doubles:
-        """The root of each word's support from the `free` points, and a few sums."""
-        weights = found.weights * free[found.points]
-        by_word = np.sqrt(np.bincount(found.words, weights, len(self.codebook.words)))
-        by_point = np.sqrt(np.bincount(found.points, weights)).sum()
-        return np.concatenate([by_word, [np.sqrt(weights.sum()), by_point / 20, 10 * fit, 10]])
-
-    def silhouette_fit(self, found: Hypothesis, matches: Matches, pixels: Bytes) -> float:
-        if not self.config.chamfer:
-            return 0.0
-        figure = segmentation.backproject(self.masks, *self._patches(found, matches))
-        return self._silhouettes.best(self._colours(found, pixels), figure)[1]
+    def evidence(self, found: Hypothesis, matches: Matches, pixels: Bytes) -> Evidence:
+        fit = 0.0
+        if self.config.chamfer:
+            figure = segmentation.backproject(self.masks, *self._patches(found, matches))
+            fit = self._silhouettes.best(self._colours(found, pixels), figure)
+        box = self.box(found, (pixels.shape[1], pixels.shape[0]))
+        return Evidence(found, matches, box, len(self.codebook.words), fit)
 
     def box(self, found: Hypothesis, size: tuple[int, int]) -> Box:
         """Around the box of the shape that its votes' sources have, turned by its angle."""
@@ -201,11 +198,9 @@ class ImplicitShapeModel:
         seen, mean = self.occurrences, self.masks[::2].mean(axis=0)
         ground = np.dstack([cv2.resize(mean, None, fx=2, fy=2) * 160] * 3).astype(np.uint8)
         panels = [ground]
-        for word in np.argsort(-self.verifier[:-EXTRA_CUES])[:_PICTURED]:
-            own = np.arange(*seen.starts[word : word + 2])
-            places = segmentation.in_source(
-                seen.poses[own[seen.sources[own] % 2 == 0]], self.config.extent
-            )
+        for word in np.argsort(-self.verifier[: len(self.codebook.words)])[:_PICTURED]:
+            own = np.arange(*seen.starts[2 * word : 2 * word + 2])
+            places = segmentation.in_source(seen.poses[own], self.config.extent)
             panels.append(ground.copy())
             for place in np.rint(2 * places[:, :2]).astype(int).tolist():
                 cv2.circle(panels[-1], place, 2, (255, 230, 0), cv2.FILLED, cv2.LINE_AA)
@@ -219,7 +214,7 @@ def load(file: ModelFile) -> ImplicitShapeModel:
     masks = file.array("masks", np.uint8, (None, GRID, GRID)) / np.float32(255)
     sources = file.array("sources", np.int32, (None,))
     seen = Occurrences(
-        file.array("starts", np.int32, (len(words) + 1,)),
+        file.array("starts", np.int32, (2 * len(words) + 1,)),
         file.array("poses", np.float32, (len(sources), 4)),
         sources,
         file.array("weights", np.float32, (len(words),)),
@@ -235,5 +230,5 @@ def load(file: ModelFile) -> ImplicitShapeModel:
         masks,
         file.array("aspects", np.float32, (len(masks),)).clip(-8, 8),
         file.array("annotations", np.int32, (len(masks) * bool(config.transfer), GRID, GRID)),
-        file.array("verifier", np.float32, (len(words) + EXTRA_CUES,)),
+        file.array("verifier", np.float32, (cue_count(len(words)),)),
     )

@@ -23,7 +23,7 @@ _COLOUR_WEIGHT = 1.0
 
 
 def to_image(pose: Floats, extent: float) -> Doubles:
-    """The (2, 3) map from the frame's cells to the image's pixels, both counted by their middles."""
+    """The (2, 3) map from the middles of the frame's cells to those of the image's pixels."""
     pitch = extent * 2.0 ** pose[2] / GRID
     cos, sin = pitch * np.cos(pose[3]), pitch * np.sin(pose[3])
     turn = np.array([[cos, -sin], [sin, cos]], np.float64)

@@ -16,7 +16,7 @@ from shapewise_detection.examples import Example
 from shapewise_detection.ism import segmentation
 from shapewise_detection.ism.codebook import Codebook
 from shapewise_detection.ism.interest_points import LEVELS_PER_OCTAVE, interest_points
-from shapewise_detection.ism.model import EXTRA_CUES, MOST_LABELS, Config, ImplicitShapeModel
+from shapewise_detection.ism.model import MOST_LABELS, Config, ImplicitShapeModel
 from shapewise_detection.ism.segmentation import GRID
 from shapewise_detection.ism.voting import SIZES, Occurrences
 from shapewise_detection.scenes import scenes
@@ -29,9 +29,9 @@ _MOST_PER_WORD = 90
 _LEAST_POINTS = 200
 _RIM = 0.05  # Of the object's size: points this far outside it still count as its own.
 _SMALLEST_SHARE = 0.6  # Of the smaller training objects: the smallest that is looked for.
-_SCENES = 360
-_TRUE, _FALSE = 0.6, 0.35  # Intersections over union.
-_COST = 0.05
+_SCENES = 700
+_TRUE, _FALSE = 0.6, 0.5  # Intersections over union.
+_COST = 0.005
 
 
 class _Object(NamedTuple):
@@ -70,7 +70,7 @@ def learn(examples: Sequence[Example], recipe: ShapeRecipe) -> ImplicitShapeMode
     sides = np.array([np.diff(examples[at].boxes[n].reshape(2, 2), axis=0)[0] for at, n in chosen])
     sizes = np.sqrt(sides.prod(axis=1))
     config = Config(
-        zoom=np.clip(SIZES[1] * 0.8 / (_SMALLEST_SHARE * np.percentile(sizes, 10)), 0.7, 1.26),
+        zoom=np.clip(SIZES[1] * 0.8 / (_SMALLEST_SHARE * np.percentile(sizes, 10)), 0.6, 1.26),
         extent=min(1.25 * np.percentile(sides.max(axis=1) / sizes, 95), 10),
         polar=recipe.rotation,
         masked=masked,
@@ -104,7 +104,7 @@ def learn(examples: Sequence[Example], recipe: ShapeRecipe) -> ImplicitShapeMode
         np.array([each.annotation for each in objects if recipe.transfer], np.int32).reshape(
             -1, GRID, GRID
         ),
-        np.zeros(len(codebook.words) + EXTRA_CUES, np.float32),
+        np.zeros(0, np.float32),
     )
     owners = [examples[at].name for at, _ in chosen]
     with progress.portion(0.2, 1):
@@ -193,9 +193,12 @@ def _occurrences(
     sources = np.repeat(
         np.arange(len(objects), dtype=np.int32), [len(each.poses) for each in objects]
     )
+    poses = np.vstack([each.poses for each in objects])
+    lists = 2 * words + sources % 2
+    order = order[np.lexsort((poses[order, 0], lists[order]))]
     return Occurrences(
-        np.cumsum([0, *kept], dtype=np.int32),
-        np.vstack([each.poses for each in objects])[order],
+        np.searchsorted(lists[order], np.arange(2 * len(counts) + 1)).astype(np.int32),
+        poses[order],
         sources[order],
         (10 * on_object / (on_object + 4 * background) / np.maximum(kept, 1)).astype(np.float32),
     )
@@ -205,21 +208,18 @@ def _verifier(model: ImplicitShapeModel, staged: Sequence[Example], owners: list
     def judged(scene: Example) -> list[tuple[Doubles, bool]]:
         first = owners.index(scene.name) if scene.name in owners else 0
         matches, found = model.propose(
-            scene.pixels, range(2 * first, 2 * (first + owners.count(scene.name)))
+            scene.pixels, (2 * first, 2 * (first + owners.count(scene.name)))
         )
         size, free = scene.pixels.shape[1::-1], np.ones(len(matches.scales), bool)
         boxes = np.array([model.box(each, (size[0], size[1])) for each in found]).reshape(-1, 4)
         overlaps = geometry.overlaps(boxes, scene.boxes)
-        true = {int(np.argmax(column >= _TRUE)) for column in overlaps.T if (column >= _TRUE).any()}
+        true = {int(column.argmax()) for column in overlaps.T if (column >= _TRUE).any()}
         unsure = geometry.intersections(boxes, scene.avoided).sum(axis=1) > _FALSE * geometry.areas(
             boxes
         )
         false = np.flatnonzero((overlaps < _FALSE).all(axis=1) & ~unsure).tolist()
         return [
-            (
-                model.cues(found[at], free, model.silhouette_fit(found[at], matches, scene.pixels)),
-                at in true,
-            )
+            (model.evidence(found[at], matches, scene.pixels).cues(free), at in true)
             for at in (*true, *false)
         ]
 
@@ -228,5 +228,7 @@ def _verifier(model: ImplicitShapeModel, staged: Sequence[Example], owners: list
         raise InvalidInputError(
             "the objects are too unlike each other to be found by one another's votes"
         )
-    svm = LinearSVC(C=_COST, fit_intercept=False, class_weight={True: 3, False: 1}, dual=False)
+    svm = LinearSVC(
+        C=_COST, fit_intercept=False, class_weight={True: 3, False: 1}, dual=False, tol=1e-3
+    )
     return np.asarray(svm.fit(*zip(*rows, strict=True)).coef_[0], np.float32)

@@ -11,7 +11,7 @@ from shapewise_core.arrays import Floats, Ints
 from shapewise_core.compute import parallel
 from shapewise_core.compute.jit import kernel
 
-SIZES = (48.0, 96.0)
+SIZES = (40.0, 80.0)
 """A point takes part in an object whose size, on the point's own level, lies within these."""
 ANGLES = 12
 
@@ -19,15 +19,18 @@ _BANDWIDTH = (0.14, 0.3, 0.5)
 """The kernel's radius: as a share of the hypothesis's size, in octaves, and in radians."""
 _BIN = 0.11
 _BINS_PER_OCTAVE = 3
-_GATHERING = 1.7  # Bandwidths within which mean shift may travel.
+_LEAST_SHARE = 0.1
+_LEAST_BINNED_SHARE = 0.22
+_MOST_VOTES = 1 << 14
+_GATHERING = 1.5  # Bandwidths within which mean shift may travel.
 _SHIFTS = 6
 
 
 class Occurrences(NamedTuple):
-    """Where each word was seen on the training objects, sorted by word."""
+    """Where each word was seen on the training objects, sorted by word, side and x."""
 
     starts: Ints
-    """(K + 1,)."""
+    """(2 K + 1,): for each word, those on the objects and then those on their mirror images."""
     poses: Floats
     """(M, 4): the object's pose, in the frame of the point where the word was seen."""
     sources: Ints
@@ -37,7 +40,7 @@ class Occurrences(NamedTuple):
 
 
 class Matches(NamedTuple):
-    """An image's interest points, with their words."""
+    """An image's interest points from fine to coarse, with their words."""
 
     places: Floats
     scales: Floats
@@ -64,9 +67,9 @@ def hypotheses(
     count: int,
     *,
     polar: bool,
-    ignored: range = range(0),
+    ignored: tuple[int, int] = (0, 0),
 ) -> list[Hypothesis]:
-    """The `count` strongest. Training leaves out the `ignored` sources, which the image holds."""
+    """The `count` strongest. Training leaves out a range of sources, those in the image."""
     if not len(matches.scales):
         return []
     lowest = float(np.log2(matches.scales.min() * SIZES[0] * 1.1))
@@ -75,7 +78,7 @@ def hypotheses(
     pitches = (_BIN * 2**logs).astype(np.float32)
     columns, rows = (int(side / pitches[0]) + 2 for side in size)
     bins = np.zeros((2, ANGLES if polar else 1, len(logs), rows, columns), np.float32)
-    _accumulate(matches, occurrences, ignored.start, ignored.stop, lowest, pitches, bins)
+    _accumulate(matches, occurrences, ignored, lowest, pitches, bins)
 
     padded = np.pad(bins, [(0, 0)] * 3 + [(1, 1)] * 2)
     smooth = padded[..., :-2, :] + padded[..., 1:-1, :] * 1.5 + padded[..., 2:, :]
@@ -87,71 +90,51 @@ def hypotheses(
         mirrored, angle, level, row, column = peak.tolist()
         place = (np.array([column, row]) + 0.5) * pitches[level]
         pose = np.array([*place, logs[level], 2 * np.pi * angle / ANGLES], np.float32)
-        votes, support, weights = _gather(
-            matches, occurrences, ignored.start, ignored.stop, pose, mirrored
-        )
+        votes, support, weights = _gather(matches, occurrences, ignored, pose, mirrored)
         weights = _mean_shift(votes, weights, pose)
-        kept = weights > 0
+        kept = np.flatnonzero(weights)
         return Hypothesis(pose, mirrored, *support[kept].T, weights[kept])
 
     return [each for each in parallel.map(refined, peaks) if len(each.weights)]
-
-
-@kernel(inline=True)
-def _vote(
-    matches: Matches, point: int, frame: tuple[float, float, float], poses: Floats, at: int
-) -> tuple[float, float, float, float]:
-    """`frame` is the point's scaled cosine and sine, and the log of its scale."""
-    cos, sin, log = frame
-    return (
-        matches.places[point, 0] + cos * poses[at, 0] - sin * poses[at, 1],
-        matches.places[point, 1] + sin * poses[at, 0] + cos * poses[at, 1],
-        log + poses[at, 2],
-        matches.angles[point] + poses[at, 3],
-    )
-
-
-@kernel(inline=True)
-def _frame(matches: Matches, point: int) -> tuple[float, float, float]:
-    scale, angle = matches.scales[point], matches.angles[point]
-    return scale * np.cos(angle), scale * np.sin(angle), np.log2(scale)
 
 
 @kernel
 def _accumulate(
     matches: Matches,
     seen: Occurrences,
-    first: int,
-    last: int,
+    ignored: tuple[int, int],
     lowest: float,
     pitches: Floats,
     bins: Floats,
 ) -> None:
     """Bins grow with the size, so that their sums compare as a balloon estimator's do."""
     _, angles, levels, rows, columns = bins.shape
+    flat, densities = bins.ravel(), np.float32(1) / pitches
     for point in range(len(matches.scales)):
-        frame = _frame(matches, point)
+        scale, angle = matches.scales[point], matches.angles[point]
+        cos, sin = scale * np.cos(angle), scale * np.sin(angle)
+        x0, y0 = matches.places[point, 0], matches.places[point, 1]
+        base = np.float32((np.log2(scale) - lowest) * _BINS_PER_OCTAVE + 0.5)
         for match in range(matches.words.shape[1]):
-            word = matches.words[point, match]
-            weight = matches.shares[point, match] * seen.weights[word]
-            for at in range(
-                seen.starts[word],
-                seen.starts[word + 1] if matches.shares[point, match] > 0.1 else 0,
-            ):
-                x, y, log, angle = _vote(matches, point, frame, seen.poses, at)
-                height = np.float32((log - lowest) * _BINS_PER_OCTAVE + 1)
-                if first <= seen.sources[at] < last or min(x, y, height) < 0:
-                    continue
-                turn = (
-                    int(angle * np.float32(angles / (2 * np.pi)) + 2 * angles + 0.5) % angles
-                    if angles > 1
-                    else 0
-                )
-                for level in range(max(int(height) - 1, 0), min(int(height) + 1, levels)):
-                    row, column = int(y / pitches[level]), int(x / pitches[level])
-                    if row < rows and column < columns:
-                        share = np.float32(1) - abs(height - np.float32(level + 1))
-                        bins[seen.sources[at] & 1, turn, level, row, column] += share * weight
+            word, share = matches.words[point, match], matches.shares[point, match]
+            if share < _LEAST_BINNED_SHARE:
+                break
+            weight = share * seen.weights[word]
+            for at in range(np.uint64(seen.starts[2 * word]), np.uint64(seen.starts[2 * word + 2])):
+                level = max(int(base + seen.poses[at, 2] * np.float32(_BINS_PER_OCTAVE)), 0)
+                density = densities[np.uint64(min(level, levels - 1))]
+                x = (x0 + cos * seen.poses[at, 0] - sin * seen.poses[at, 1]) * density
+                y = (y0 + sin * seen.poses[at, 0] + cos * seen.poses[at, 1]) * density
+                source = seen.sources[at]
+                counts = (level < levels) & (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
+                if counts & ((source < ignored[0]) | (source >= ignored[1])):
+                    view = (source & 1) * angles
+                    if angles > 1:
+                        turn = (angle + seen.poses[at, 3]) * np.float32(ANGLES / (2 * np.pi))
+                        view += int(turn + np.float32(2 * ANGLES + 0.5)) % ANGLES
+                    flat[
+                        np.uint64(((view * levels + level) * rows + int(y)) * columns + int(x))
+                    ] += weight
 
 
 @kernel
@@ -182,87 +165,75 @@ def _peaks(density: Floats, pitches: Floats) -> Ints:
     return found[:count]
 
 
-@kernel(inline=True)
-def _offsets(
-    x: float, y: float, log: float, angle: float, pose: Floats, reach: float
-) -> tuple[float, float, float, float]:
-    """From a pose to a vote, in bandwidths. `reach` is the one for position."""
-    turn = angle - pose[3]
-    turn -= np.float32(2 * np.pi) * np.floor(turn * np.float32(0.5 / np.pi) + np.float32(0.5))
-    return (
-        (x - pose[0]) / reach,
-        (y - pose[1]) / reach,
-        (log - pose[2]) / np.float32(_BANDWIDTH[1]),
-        turn / np.float32(_BANDWIDTH[2]),
-    )
-
-
 @kernel
 def _gather(
-    matches: Matches, seen: Occurrences, first: int, last: int, pose: Floats, mirrored: int
+    matches: Matches, seen: Occurrences, ignored: tuple[int, int], pose: Floats, mirrored: int
 ) -> tuple[Floats, Ints, Floats]:
-    """The votes near a pose; the point, word and occurrence of each; and their weights."""
-    size = np.float32(2) ** pose[2]
-    reach, room, count = np.float32(_BANDWIDTH[0]) * size, 1 << 14, 0
-    votes, weights = np.empty((room, 4), np.float32), np.empty(room, np.float32)
-    support = np.empty((room, 3), np.int32)
+    """The votes near a pose, as offsets from it; their point, word and occurrence; their weights.
+
+    The pose is taken into each point's frame, where a word's occurrences are sorted by x.
+    """
+    size, count = np.float32(2) ** pose[2], 0
+    votes, weights = np.empty((4, _MOST_VOTES), np.float32), np.empty(_MOST_VOTES, np.float32)
+    support = np.empty((_MOST_VOTES, 3), np.int32)
     for point in range(len(matches.scales)):
-        apart = max(
-            abs(matches.places[point, 0] - pose[0]), abs(matches.places[point, 1] - pose[1])
-        )
-        if apart > 1.3 * size or not SIZES[0] / 1.2 < size / matches.scales[point] < SIZES[1] * 1.2:
+        scale, angle = matches.scales[point], matches.angles[point]
+        across, down = pose[0] - matches.places[point, 0], pose[1] - matches.places[point, 1]
+        if across**2 + down**2 > size**2 or not SIZES[0] / 1.2 < size / scale < SIZES[1] * 1.2:
             continue
-        frame = _frame(matches, point)
+        cos, sin, log = np.cos(angle), np.sin(angle), pose[2] - np.log2(scale)
+        x, y = (cos * across + sin * down) / scale, (cos * down - sin * across) / scale
+        reach = np.float32(_GATHERING * _BANDWIDTH[0]) * size / scale
         for match in range(matches.words.shape[1]):
             word, share = matches.words[point, match], matches.shares[point, match]
-            for at in range(seen.starts[word], seen.starts[word + 1] if share > 0.1 else 0):
-                x, y, log, angle = _vote(matches, point, frame, seen.poses, at)
-                if (x - pose[0]) ** 2 + (y - pose[1]) ** 2 > (reach * np.float32(_GATHERING)) ** 2:
-                    continue
-                a, b, c, d = _offsets(x, y, log, angle, pose, reach)
-                source = seen.sources[at]
-                if (
-                    a * a + b * b + c * c + d * d < _GATHERING**2
-                    and source & 1 == mirrored
-                    and not first <= source < last
-                    and count < room
-                ):
-                    votes[count, 0], votes[count, 1], votes[count, 2], votes[count, 3] = (
-                        x,
-                        y,
-                        log,
-                        angle,
-                    )
-                    support[count, 0], support[count, 1], support[count, 2] = point, word, at
-                    weights[count] = share * seen.weights[word]
-                    count += 1
-    return votes[:count], support[:count], weights[:count]
+            if share < _LEAST_SHARE:
+                break
+            start, stop = seen.starts[2 * word + mirrored], seen.starts[2 * word + mirrored + 1]
+            at = np.uint64(start)
+            for other in range(np.uint64(start), np.uint64(stop)):
+                at += np.uint64(seen.poses[other, 0] < x - reach)
+            while at < stop and seen.poses[at, 0] < x + reach and count < _MOST_VOTES:
+                dx, dy, source = seen.poses[at, 0] - x, seen.poses[at, 1] - y, seen.sources[at]
+                larger, turn = seen.poses[at, 2] - log, angle + seen.poses[at, 3] - pose[3]
+                turn -= np.float32(2 * np.pi) * np.rint(turn * np.float32(0.5 / np.pi))
+                # Written whether or not it counts, which is cheaper than a branch.
+                slot = np.uint64(count)
+                votes[0, slot], votes[1, slot] = (
+                    scale * (cos * dx - sin * dy),
+                    scale * (sin * dx + cos * dy),
+                )
+                votes[2, slot], votes[3, slot], weights[slot] = (
+                    larger,
+                    turn,
+                    share * seen.weights[word],
+                )
+                support[slot, 0], support[slot, 1], support[slot, 2] = point, word, at
+                near = (dx * dx + dy * dy < reach * reach) & (
+                    abs(turn) < _GATHERING * _BANDWIDTH[2]
+                )
+                near &= abs(larger) < _GATHERING * _BANDWIDTH[1]
+                count += near & ((source < ignored[0]) | (source >= ignored[1]))
+                at += np.uint64(1)
+    return votes, support[:count], weights[:count]
 
 
 @kernel
 def _mean_shift(votes: Floats, weights: Floats, pose: Floats) -> Floats:
-    """Move `pose` to a mode, with a window that follows its size. Gives the votes' weights there."""
-    counted = np.zeros_like(weights)
+    """Move `pose` to a mode, in a window that follows its size. Gives the weights there."""
+    counted, xs, ys, logs, angles = np.zeros_like(weights), votes[0], votes[1], votes[2], votes[3]
+    x = y = log = angle = np.float32(0)
     for _ in range(_SHIFTS):
-        reach = np.float32(_BANDWIDTH[0]) * np.float32(2) ** pose[2]
+        by_place = np.float32(1 / (_BANDWIDTH[0] * 2 ** (pose[2] + log)) ** 2)
+        by_size, by_angle = np.float32(1 / _BANDWIDTH[1] ** 2), np.float32(1 / _BANDWIDTH[2] ** 2)
         total = across = down = larger = turned = np.float32(0)
-        for vote in range(len(votes)):
-            a, b, c, d = _offsets(
-                votes[vote, 0], votes[vote, 1], votes[vote, 2], votes[vote, 3], pose, reach
-            )
-            weight = weights[vote] * max(
-                np.float32(1) - (a * a + b * b + c * c + d * d), np.float32(0)
-            )
-            counted[vote], total = weight, total + weight
-            across, down, larger, turned = (
-                across + weight * a,
-                down + weight * b,
-                larger + weight * c,
-                turned + weight * d,
-            )
+        for vote in range(len(weights)):
+            apart = ((xs[vote] - x) ** 2 + (ys[vote] - y) ** 2) * by_place
+            apart += (logs[vote] - log) ** 2 * by_size + (angles[vote] - angle) ** 2 * by_angle
+            counted[vote] = weight = weights[vote] * max(np.float32(1) - apart, np.float32(0))
+            total += weight
+            across, down = across + weight * xs[vote], down + weight * ys[vote]
+            larger, turned = larger + weight * logs[vote], turned + weight * angles[vote]
         if total > 0:
-            pose[0] += reach * across / total
-            pose[1] += reach * down / total
-            pose[2] += _BANDWIDTH[1] * larger / total
-            pose[3] += _BANDWIDTH[2] * turned / total
+            x, y, log, angle = across / total, down / total, larger / total, turned / total
+    pose[0], pose[1], pose[2], pose[3] = pose[0] + x, pose[1] + y, pose[2] + log, pose[3] + angle
     return counted
