@@ -23,12 +23,13 @@ _sym_db = _symbol_database.Default()
 
 
 from google.api import annotations_pb2 as google_dot_api_dot_annotations__pb2
+from shapewise_api.v1 import curves_pb2 as shapewise__api_dot_v1_dot_curves__pb2
 from shapewise_api.v1 import models_pb2 as shapewise__api_dot_v1_dot_models__pb2
 from shapewise_api.v1 import options_pb2 as shapewise__api_dot_v1_dot_options__pb2
 from shapewise_api.v1 import uploads_pb2 as shapewise__api_dot_v1_dot_uploads__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dshapewise_api/v1/action.proto\x12\x10shapewise_api.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dshapewise_api/v1/models.proto\x1a\x1eshapewise_api/v1/options.proto\x1a\x1eshapewise_api/v1/uploads.proto\"p\n\x16RecognizeActionRequest\x12\x15\n\x05video\x18\x01 \x01(\x0c\x42\x06\xc2\xf3\x18\x02\x08\x01\x12\x1e\n\x05model\x18\x02 \x01(\tB\x0f\xc2\xf3\x18\x0b\x12\x07\x64\x65\x66\x61ult0\x03\x12\x1f\n\x06\x61\x63\x63\x65pt\x18\x0f \x01(\tB\x0f\xc2\xf3\x18\x0b*\tvideo/mp4\"\xef\x02\n\x17RecognizeActionResponse\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\x0e\n\x06motion\x18\x02 \x01(\x08\x12\x45\n\x06scores\x18\x03 \x03(\x0b\x32\x35.shapewise_api.v1.RecognizeActionResponse.ScoresEntry\x12+\n\x05parts\x18\x04 \x03(\x0b\x32\x1c.shapewise_api.v1.ActionPart\x12\x31\n\x08timeline\x18\x05 \x03(\x0b\x32\x1f.shapewise_api.v1.ActionSegment\x12\r\n\x05model\x18\x06 \x01(\t\x12\r\n\x05width\x18\x07 \x01(\x05\x12\x0e\n\x06height\x18\x08 \x01(\x05\x12\x0e\n\x06\x66rames\x18\t \x01(\x05\x12\x0f\n\x07seconds\x18\n \x01(\x01\x12\x0f\n\x07\x63ontent\x18\x0f \x01(\x0c\x1a-\n\x0bScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"k\n\nActionPart\x12\x32\n\x0ctrajectories\x18\x01 \x03(\x0b\x32\x1c.shapewise_api.v1.Trajectory\x12)\n\x05\x62oxes\x18\x02 \x03(\x0b\x32\x1a.shapewise_api.v1.FrameBox\"O\n\nTrajectory\x12\x13\n\x0b\x66irst_frame\x18\x01 \x01(\x05\x12,\n\x06points\x18\x02 \x03(\x0b\x32\x1c.shapewise_api.v1.TrackPoint\"\"\n\nTrackPoint\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\"&\n\x08\x46rameBox\x12\r\n\x05\x66rame\x18\x01 \x01(\x05\x12\x0b\n\x03\x62ox\x18\x02 \x03(\x01\"J\n\rActionSegment\x12\r\n\x05start\x18\x01 \x01(\x01\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x01\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\"\xd3\x01\n\x13TrainActionsRequest\x12\x31\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x18.shapewise_api.v1.UploadB\x06\xc2\xf3\x18\x02\x08\x01\x12\x16\n\x04name\x18\x02 \x01(\tB\x08\xc2\xf3\x18\x04\x08\x01\x30\x01\x12\"\n\x06method\x18\x03 \x01(\tB\x12\xc2\xf3\x18\x0e\x12\x05parts*\x05parts\x12#\n\x04seed\x18\x04 \x01(\x05\x42\x10\xc2\xf3\x18\x0c\x12\x01\x30\x19\x00\x00\x00\x00\x00\x00\x00\x00H\x00\x88\x01\x01\x12\x1f\n\x06\x61\x63\x63\x65pt\x18\x0f \x01(\tB\x0f\xc2\xf3\x18\x0b*\timage/pngB\x07\n\x05_seed\"]\n\x14TrainActionsResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12%\n\x04\x63\x61rd\x18\x02 \x01(\x0b\x32\x17.shapewise_api.v1.Model\x12\x0f\n\x07\x63ontent\x18\x0f \x01(\x0c\"\xf7\x01\n\x16\x45valuateActionsRequest\x12\x31\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x18.shapewise_api.v1.UploadB\x06\xc2\xf3\x18\x02\x08\x01\x12\x1e\n\x05model\x18\x02 \x01(\tB\x0f\xc2\xf3\x18\x0b\x12\x07\x64\x65\x66\x61ult0\x03\x12*\n\x05split\x18\x03 \x01(\tB\x1b\xc2\xf3\x18\x17*\x05train*\x03val*\x04test*\x03\x61ll\x12\x31\n\x07overlap\x18\x04 \x01(\x01\x42\x1b\xc2\xf3\x18\x17\x12\x03\x30.5\x19\x00\x00\x00\x00\x00\x00\x00\x00!\x00\x00\x00\x00\x00\x00\xf0?H\x00\x88\x01\x01\x12\x1f\n\x06\x61\x63\x63\x65pt\x18\x0f \x01(\tB\x0f\xc2\xf3\x18\x0b*\timage/pngB\n\n\x08_overlap\"\xb9\x03\n\x17\x45valuateActionsResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05split\x18\x02 \x01(\t\x12\x1b\n\x13mean_class_accuracy\x18\x03 \x01(\x01\x12\x10\n\x08\x61\x63\x63uracy\x18\x04 \x01(\x01\x12\x19\n\x11\x63\x61libration_error\x18\x05 \x01(\x01\x12\x19\n\x0clocalisation\x18\x06 \x01(\x01H\x00\x88\x01\x01\x12G\n\x07\x63lasses\x18\x07 \x03(\x0b\x32\x36.shapewise_api.v1.EvaluateActionsResponse.ClassesEntry\x12\x43\n\x05\x63lips\x18\x08 \x03(\x0b\x32\x34.shapewise_api.v1.EvaluateActionsResponse.ClipsEntry\x12\r\n\x05notes\x18\t \x03(\t\x12\x0f\n\x07\x63ontent\x18\x0f \x01(\x0c\x1a.\n\x0c\x43lassesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a,\n\nClipsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0f\n\r_localisation2\xe6\x03\n\rActionService\x12\x98\x01\n\x0fRecognizeAction\x12(.shapewise_api.v1.RecognizeActionRequest\x1a).shapewise_api.v1.RecognizeActionResponse\"0\xc2\xf3\x18\r\n\trecognize\x10\x01\x82\xd3\xe4\x93\x02\x19\"\x14/v1/action/recognize:\x01*\x12\x8f\x01\n\x0cTrainActions\x12%.shapewise_api.v1.TrainActionsRequest\x1a&.shapewise_api.v1.TrainActionsResponse\"0\xc2\xf3\x18\x11\n\x05train\x1a\x08training\x82\xd3\xe4\x93\x02\x15\"\x10/v1/action/train:\x01*\x12\x9b\x01\n\x0f\x45valuateActions\x12(.shapewise_api.v1.EvaluateActionsRequest\x1a).shapewise_api.v1.EvaluateActionsResponse\"3\xc2\xf3\x18\x11\n\x08\x65valuate\x1a\x05short\x82\xd3\xe4\x93\x02\x18\"\x13/v1/action/evaluate:\x01*\x1a\n\xc2\xf3\x18\x06\x61\x63tionb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dshapewise_api/v1/action.proto\x12\x10shapewise_api.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1dshapewise_api/v1/curves.proto\x1a\x1dshapewise_api/v1/models.proto\x1a\x1eshapewise_api/v1/options.proto\x1a\x1eshapewise_api/v1/uploads.proto\"p\n\x16RecognizeActionRequest\x12\x15\n\x05video\x18\x01 \x01(\x0c\x42\x06\xc2\xf3\x18\x02\x08\x01\x12\x1e\n\x05model\x18\x02 \x01(\tB\x0f\xc2\xf3\x18\x0b\x12\x07\x64\x65\x66\x61ult0\x03\x12\x1f\n\x06\x61\x63\x63\x65pt\x18\x0f \x01(\tB\x0f\xc2\xf3\x18\x0b*\tvideo/mp4\"\xef\x02\n\x17RecognizeActionResponse\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\x0e\n\x06motion\x18\x02 \x01(\x08\x12\x45\n\x06scores\x18\x03 \x03(\x0b\x32\x35.shapewise_api.v1.RecognizeActionResponse.ScoresEntry\x12+\n\x05parts\x18\x04 \x03(\x0b\x32\x1c.shapewise_api.v1.ActionPart\x12\x31\n\x08timeline\x18\x05 \x03(\x0b\x32\x1f.shapewise_api.v1.ActionSegment\x12\r\n\x05model\x18\x06 \x01(\t\x12\r\n\x05width\x18\x07 \x01(\x05\x12\x0e\n\x06height\x18\x08 \x01(\x05\x12\x0e\n\x06\x66rames\x18\t \x01(\x05\x12\x0f\n\x07seconds\x18\n \x01(\x01\x12\x0f\n\x07\x63ontent\x18\x0f \x01(\x0c\x1a-\n\x0bScoresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"k\n\nActionPart\x12\x32\n\x0ctrajectories\x18\x01 \x03(\x0b\x32\x1c.shapewise_api.v1.Trajectory\x12)\n\x05\x62oxes\x18\x02 \x03(\x0b\x32\x1a.shapewise_api.v1.FrameBox\"O\n\nTrajectory\x12\x13\n\x0b\x66irst_frame\x18\x01 \x01(\x05\x12,\n\x06points\x18\x02 \x03(\x0b\x32\x1c.shapewise_api.v1.CurvePoint\"&\n\x08\x46rameBox\x12\r\n\x05\x66rame\x18\x01 \x01(\x05\x12\x0b\n\x03\x62ox\x18\x02 \x03(\x01\"J\n\rActionSegment\x12\r\n\x05start\x18\x01 \x01(\x01\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x01\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\r\n\x05score\x18\x04 \x01(\x01\"\xd3\x01\n\x13TrainActionsRequest\x12\x31\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x18.shapewise_api.v1.UploadB\x06\xc2\xf3\x18\x02\x08\x01\x12\x16\n\x04name\x18\x02 \x01(\tB\x08\xc2\xf3\x18\x04\x08\x01\x30\x01\x12\"\n\x06method\x18\x03 \x01(\tB\x12\xc2\xf3\x18\x0e\x12\x05parts*\x05parts\x12#\n\x04seed\x18\x04 \x01(\x05\x42\x10\xc2\xf3\x18\x0c\x12\x01\x30\x19\x00\x00\x00\x00\x00\x00\x00\x00H\x00\x88\x01\x01\x12\x1f\n\x06\x61\x63\x63\x65pt\x18\x0f \x01(\tB\x0f\xc2\xf3\x18\x0b*\timage/pngB\x07\n\x05_seed\"]\n\x14TrainActionsResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12%\n\x04\x63\x61rd\x18\x02 \x01(\x0b\x32\x17.shapewise_api.v1.Model\x12\x0f\n\x07\x63ontent\x18\x0f \x01(\x0c\"\xf7\x01\n\x16\x45valuateActionsRequest\x12\x31\n\x07\x64\x61taset\x18\x01 \x01(\x0b\x32\x18.shapewise_api.v1.UploadB\x06\xc2\xf3\x18\x02\x08\x01\x12\x1e\n\x05model\x18\x02 \x01(\tB\x0f\xc2\xf3\x18\x0b\x12\x07\x64\x65\x66\x61ult0\x03\x12*\n\x05split\x18\x03 \x01(\tB\x1b\xc2\xf3\x18\x17*\x05train*\x03val*\x04test*\x03\x61ll\x12\x31\n\x07overlap\x18\x04 \x01(\x01\x42\x1b\xc2\xf3\x18\x17\x12\x03\x30.5\x19\x00\x00\x00\x00\x00\x00\x00\x00!\x00\x00\x00\x00\x00\x00\xf0?H\x00\x88\x01\x01\x12\x1f\n\x06\x61\x63\x63\x65pt\x18\x0f \x01(\tB\x0f\xc2\xf3\x18\x0b*\timage/pngB\n\n\x08_overlap\"\xb9\x03\n\x17\x45valuateActionsResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05split\x18\x02 \x01(\t\x12\x1b\n\x13mean_class_accuracy\x18\x03 \x01(\x01\x12\x10\n\x08\x61\x63\x63uracy\x18\x04 \x01(\x01\x12\x19\n\x11\x63\x61libration_error\x18\x05 \x01(\x01\x12\x19\n\x0clocalisation\x18\x06 \x01(\x01H\x00\x88\x01\x01\x12G\n\x07\x63lasses\x18\x07 \x03(\x0b\x32\x36.shapewise_api.v1.EvaluateActionsResponse.ClassesEntry\x12\x43\n\x05\x63lips\x18\x08 \x03(\x0b\x32\x34.shapewise_api.v1.EvaluateActionsResponse.ClipsEntry\x12\r\n\x05notes\x18\t \x03(\t\x12\x0f\n\x07\x63ontent\x18\x0f \x01(\x0c\x1a.\n\x0c\x43lassesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x1a,\n\nClipsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0f\n\r_localisation2\xe6\x03\n\rActionService\x12\x98\x01\n\x0fRecognizeAction\x12(.shapewise_api.v1.RecognizeActionRequest\x1a).shapewise_api.v1.RecognizeActionResponse\"0\xc2\xf3\x18\r\n\trecognize\x10\x01\x82\xd3\xe4\x93\x02\x19\"\x14/v1/action/recognize:\x01*\x12\x8f\x01\n\x0cTrainActions\x12%.shapewise_api.v1.TrainActionsRequest\x1a&.shapewise_api.v1.TrainActionsResponse\"0\xc2\xf3\x18\x11\n\x05train\x1a\x08training\x82\xd3\xe4\x93\x02\x15\"\x10/v1/action/train:\x01*\x12\x9b\x01\n\x0f\x45valuateActions\x12(.shapewise_api.v1.EvaluateActionsRequest\x1a).shapewise_api.v1.EvaluateActionsResponse\"3\xc2\xf3\x18\x11\n\x08\x65valuate\x1a\x05short\x82\xd3\xe4\x93\x02\x18\"\x13/v1/action/evaluate:\x01*\x1a\n\xc2\xf3\x18\x06\x61\x63tionb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -75,34 +76,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ACTIONSERVICE'].methods_by_name['TrainActions']._serialized_options = b'\302\363\030\021\n\005train\032\010training\202\323\344\223\002\025\"\020/v1/action/train:\001*'
   _globals['_ACTIONSERVICE'].methods_by_name['EvaluateActions']._loaded_options = None
   _globals['_ACTIONSERVICE'].methods_by_name['EvaluateActions']._serialized_options = b'\302\363\030\021\n\010evaluate\032\005short\202\323\344\223\002\030\"\023/v1/action/evaluate:\001*'
-  _globals['_RECOGNIZEACTIONREQUEST']._serialized_start=176
-  _globals['_RECOGNIZEACTIONREQUEST']._serialized_end=288
-  _globals['_RECOGNIZEACTIONRESPONSE']._serialized_start=291
-  _globals['_RECOGNIZEACTIONRESPONSE']._serialized_end=658
-  _globals['_RECOGNIZEACTIONRESPONSE_SCORESENTRY']._serialized_start=613
-  _globals['_RECOGNIZEACTIONRESPONSE_SCORESENTRY']._serialized_end=658
-  _globals['_ACTIONPART']._serialized_start=660
-  _globals['_ACTIONPART']._serialized_end=767
-  _globals['_TRAJECTORY']._serialized_start=769
-  _globals['_TRAJECTORY']._serialized_end=848
-  _globals['_TRACKPOINT']._serialized_start=850
-  _globals['_TRACKPOINT']._serialized_end=884
-  _globals['_FRAMEBOX']._serialized_start=886
-  _globals['_FRAMEBOX']._serialized_end=924
-  _globals['_ACTIONSEGMENT']._serialized_start=926
-  _globals['_ACTIONSEGMENT']._serialized_end=1000
-  _globals['_TRAINACTIONSREQUEST']._serialized_start=1003
-  _globals['_TRAINACTIONSREQUEST']._serialized_end=1214
-  _globals['_TRAINACTIONSRESPONSE']._serialized_start=1216
-  _globals['_TRAINACTIONSRESPONSE']._serialized_end=1309
-  _globals['_EVALUATEACTIONSREQUEST']._serialized_start=1312
-  _globals['_EVALUATEACTIONSREQUEST']._serialized_end=1559
-  _globals['_EVALUATEACTIONSRESPONSE']._serialized_start=1562
-  _globals['_EVALUATEACTIONSRESPONSE']._serialized_end=2003
-  _globals['_EVALUATEACTIONSRESPONSE_CLASSESENTRY']._serialized_start=1894
-  _globals['_EVALUATEACTIONSRESPONSE_CLASSESENTRY']._serialized_end=1940
-  _globals['_EVALUATEACTIONSRESPONSE_CLIPSENTRY']._serialized_start=1942
-  _globals['_EVALUATEACTIONSRESPONSE_CLIPSENTRY']._serialized_end=1986
-  _globals['_ACTIONSERVICE']._serialized_start=2006
-  _globals['_ACTIONSERVICE']._serialized_end=2492
+  _globals['_RECOGNIZEACTIONREQUEST']._serialized_start=207
+  _globals['_RECOGNIZEACTIONREQUEST']._serialized_end=319
+  _globals['_RECOGNIZEACTIONRESPONSE']._serialized_start=322
+  _globals['_RECOGNIZEACTIONRESPONSE']._serialized_end=689
+  _globals['_RECOGNIZEACTIONRESPONSE_SCORESENTRY']._serialized_start=644
+  _globals['_RECOGNIZEACTIONRESPONSE_SCORESENTRY']._serialized_end=689
+  _globals['_ACTIONPART']._serialized_start=691
+  _globals['_ACTIONPART']._serialized_end=798
+  _globals['_TRAJECTORY']._serialized_start=800
+  _globals['_TRAJECTORY']._serialized_end=879
+  _globals['_FRAMEBOX']._serialized_start=881
+  _globals['_FRAMEBOX']._serialized_end=919
+  _globals['_ACTIONSEGMENT']._serialized_start=921
+  _globals['_ACTIONSEGMENT']._serialized_end=995
+  _globals['_TRAINACTIONSREQUEST']._serialized_start=998
+  _globals['_TRAINACTIONSREQUEST']._serialized_end=1209
+  _globals['_TRAINACTIONSRESPONSE']._serialized_start=1211
+  _globals['_TRAINACTIONSRESPONSE']._serialized_end=1304
+  _globals['_EVALUATEACTIONSREQUEST']._serialized_start=1307
+  _globals['_EVALUATEACTIONSREQUEST']._serialized_end=1554
+  _globals['_EVALUATEACTIONSRESPONSE']._serialized_start=1557
+  _globals['_EVALUATEACTIONSRESPONSE']._serialized_end=1998
+  _globals['_EVALUATEACTIONSRESPONSE_CLASSESENTRY']._serialized_start=1889
+  _globals['_EVALUATEACTIONSRESPONSE_CLASSESENTRY']._serialized_end=1935
+  _globals['_EVALUATEACTIONSRESPONSE_CLIPSENTRY']._serialized_start=1937
+  _globals['_EVALUATEACTIONSRESPONSE_CLIPSENTRY']._serialized_end=1981
+  _globals['_ACTIONSERVICE']._serialized_start=2001
+  _globals['_ACTIONSERVICE']._serialized_end=2487
 # @@protoc_insertion_point(module_scope)

@@ -1,4 +1,5 @@
 from google.api import annotations_pb2 as _annotations_pb2
+from shapewise_api.v1 import curves_pb2 as _curves_pb2
 from shapewise_api.v1 import models_pb2 as _models_pb2
 from shapewise_api.v1 import options_pb2 as _options_pb2
 from shapewise_api.v1 import uploads_pb2 as _uploads_pb2
@@ -66,16 +67,8 @@ class Trajectory(_message.Message):
     FIRST_FRAME_FIELD_NUMBER: _ClassVar[int]
     POINTS_FIELD_NUMBER: _ClassVar[int]
     first_frame: int
-    points: _containers.RepeatedCompositeFieldContainer[TrackPoint]
-    def __init__(self, first_frame: _Optional[int] = ..., points: _Optional[_Iterable[_Union[TrackPoint, _Mapping]]] = ...) -> None: ...
-
-class TrackPoint(_message.Message):
-    __slots__ = ("x", "y")
-    X_FIELD_NUMBER: _ClassVar[int]
-    Y_FIELD_NUMBER: _ClassVar[int]
-    x: float
-    y: float
-    def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ...) -> None: ...
+    points: _containers.RepeatedCompositeFieldContainer[_curves_pb2.CurvePoint]
+    def __init__(self, first_frame: _Optional[int] = ..., points: _Optional[_Iterable[_Union[_curves_pb2.CurvePoint, _Mapping]]] = ...) -> None: ...
 
 class FrameBox(_message.Message):
     __slots__ = ("frame", "box")

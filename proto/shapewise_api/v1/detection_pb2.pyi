@@ -1,6 +1,6 @@
 from google.api import annotations_pb2 as _annotations_pb2
-from shapewise_api.v1 import action_pb2 as _action_pb2
 from shapewise_api.v1 import arrays_pb2 as _arrays_pb2
+from shapewise_api.v1 import curves_pb2 as _curves_pb2
 from shapewise_api.v1 import models_pb2 as _models_pb2
 from shapewise_api.v1 import options_pb2 as _options_pb2
 from shapewise_api.v1 import uploads_pb2 as _uploads_pb2
@@ -115,8 +115,8 @@ class ParseNode(_message.Message):
 class Polyline(_message.Message):
     __slots__ = ("points",)
     POINTS_FIELD_NUMBER: _ClassVar[int]
-    points: _containers.RepeatedCompositeFieldContainer[_action_pb2.TrackPoint]
-    def __init__(self, points: _Optional[_Iterable[_Union[_action_pb2.TrackPoint, _Mapping]]] = ...) -> None: ...
+    points: _containers.RepeatedCompositeFieldContainer[_curves_pb2.CurvePoint]
+    def __init__(self, points: _Optional[_Iterable[_Union[_curves_pb2.CurvePoint, _Mapping]]] = ...) -> None: ...
 
 class DetectedPart(_message.Message):
     __slots__ = ("box",)

@@ -46,7 +46,7 @@ class Clip:
 def inside(points: Floats, boxes: Floats) -> tuple[Bools, Bools]:
     """Of points (N, frames, 2): which are in their frame's box, and which can be judged at all."""
     within = ((points >= boxes[:, :2]) & (points < boxes[:, 2:])).all(axis=2)
-    return within, np.isfinite(points[..., 0] + boxes[:, 0])
+    return np.asarray(within), np.isfinite(points[..., 0] + boxes[:, 0])
 
 
 @dataclass(frozen=True)

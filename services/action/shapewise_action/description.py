@@ -67,7 +67,7 @@ class Vocabulary:
 
     def whole(self, tracks: Trajectories) -> Floats:
         views = [plain(tracks, mirror) for mirror in self._mirrors]
-        return _encoded(views, self.for_whole, np.ones((1, len(tracks.starts)), np.float32))[0]
+        return _encoded(views, self.for_whole, np.ones((1, len(tracks.starts)), np.float32)).ravel()
 
     def describe(self, tracks: Trajectories, actor: Actor) -> Description:
         members = groups.group(actor.tracks)

@@ -35,7 +35,7 @@ class Recogniser:
         tuples: dict[str, Any] = {
             "first": self.finder.first,
             "second": self.finder.second,
-            "parts": PartModels(*(weights.astype(np.float16) for weights in self.parts)),
+            "parts": PartModels._make(weights.astype(np.float16) for weights in self.parts),
             "calibration": self.calibration,
             **{f"whole{n}": each for n, each in enumerate(self.vocabulary.for_whole)},
             **{f"group{n}": each for n, each in enumerate(self.vocabulary.for_groups)},

@@ -1,6 +1,6 @@
 """What moves between two frames: optical flow, the camera's share of it, and their histograms."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -65,7 +65,7 @@ def _camera(frame: Bytes, flow: Floats) -> Floats:
 
 
 @kernel(inline=True)
-def camera_shift(camera: Floats, x: float, y: float) -> tuple[float, float]:
+def camera_shift(camera: Floats, x: Any, y: Any) -> tuple[float, float]:
     """How far the background at (x, y) moves."""
     depth = max(camera[2, 0] * x + camera[2, 1] * y + camera[2, 2], np.float32(0.1))
     return (

@@ -62,8 +62,8 @@ def place(models: PartModels, descriptions: Sequence[Description]) -> Placements
     """
     most = max(len(seen.groups) for seen in descriptions)
     shape = len(descriptions), len(models.whole), len(descriptions[0].relations)
-    unary = np.full((*shape, PARTS, most), FORBIDDEN, np.float32)
-    pairwise = np.zeros((*shape, len(PAIRS), most, most), np.float32)
+    unary: Floats = np.full((*shape, PARTS, most), FORBIDDEN, np.float32)
+    pairwise: Floats = np.zeros((*shape, len(PAIRS), most, most), np.float32)
     for index, seen in enumerate(descriptions):
         count, (by_part, by_pair) = len(seen.groups), potentials(models, seen)
         unary[index, ..., :count] = -by_part[:, None]

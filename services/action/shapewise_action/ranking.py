@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapewise_action.description import Description
-from shapewise_action.parts import PAIRS, PARTS, PartModels, place
+from shapewise_action.parts import PAIRS, PARTS, PartModels, Placements, place
 from shapewise_core.arrays import Doubles, Longs
 from shapewise_core.compute import parallel, progress
 
@@ -42,7 +42,7 @@ def learn(
     for _ in progress.track(range(_ROUNDS if emphasis.groups else 1), "learning the parts"):
         placed = place(models, descriptions)
 
-        def refit(action: int, placed=placed) -> PartModels:
+        def refit(action: int, placed: Placements = placed) -> PartModels:
             found = [
                 (at, int(placed.scales[at, action]), tuple(placed.groups[at, action].tolist()))
                 for at in range(len(labels))

@@ -115,7 +115,8 @@ def _folds(examples: Sequence[Example]) -> Longs:
     by_action: dict[str, set[str]] = {}
     for each in examples:
         by_action.setdefault(each.clip.action, set()).add(each.clip.name)
-    count, fold = min(_FOLDS, *map(len, by_action.values())), {}
+    count = min(_FOLDS, *map(len, by_action.values()))
+    fold: dict[str, int] = {}
     for names in map(sorted, by_action.values()):
         sources = [_COUNTER.sub("", name) for name in names]
         if len(set(sources)) < count:

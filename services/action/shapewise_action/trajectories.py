@@ -12,7 +12,7 @@ import numpy as np
 
 from shapewise_action import motion
 from shapewise_action.motion import BINS, CELL, HORIZONTAL_BOUNDARIES, KINDS, Step, camera_shift
-from shapewise_core.arrays import Bytes, Floats, Ints, Longs
+from shapewise_core.arrays import Bools, Floats, Ints, Longs
 from shapewise_core.compute import parallel
 from shapewise_core.compute.jit import kernel
 from shapewise_core.media.video import Frame, Video
@@ -51,8 +51,8 @@ class Trajectories(NamedTuple):
     histograms: Floats
     """(N, *HISTOGRAMS). Once a trajectory has ended, the roots of each kind's shares, as bytes."""
 
-    def where(self, chosen: object) -> "Trajectories":
-        return Trajectories(*(values[chosen] for values in self))  # type: ignore[index]
+    def where(self, chosen: Bools | Longs) -> "Trajectories":
+        return Trajectories._make(values[chosen] for values in self)
 
 
 def joined(parts: Sequence[Trajectories]) -> Trajectories:
@@ -183,7 +183,7 @@ def _seeds(step: Step, tick: int, ticks: int) -> Ints:
 
 
 @kernel
-def _advance(live: Trajectories, step: Step, tick: int, ticks: int) -> Bytes:
+def _advance(live: Trajectories, step: Step, tick: int, ticks: int) -> Bools:
     """Move each track on by a frame, which may be several ticks. Gives those that stay in view."""
     height, width = step.before.shape
     kept = np.zeros(len(live.starts), np.bool_)
@@ -234,7 +234,7 @@ def _mismatch(step: Step, x: float, y: float, across: float, down: float) -> flo
                 np.float32(lower[after]) - np.float32(lower[at])
             )
             total += abs(top + low * (bottom - top) - np.float32(source[np.uint64(column + u)]))
-    return total / 25
+    return float(total / 25)
 
 
 @kernel(inline=True)

@@ -45,7 +45,7 @@ class Region:
         """Likewise, and 0 off the object."""
         assert self.annotation is not None
         mask = self.mask()
-        return resized(self.annotation, (mask.shape[1], mask.shape[0])) * mask
+        return np.where(mask, resized(self.annotation, (mask.shape[1], mask.shape[0])), 0)
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,9 @@ def _example(files: Mapping[str, bytes], image: BoxedImage, label: str) -> Examp
                 raise InvalidInputError("its shape is not its image's")
         return box_masks.resized(values, size)
 
-    masks = box_masks.masks_for(picture(image.mask), boxes) if image.mask else [None] * len(marks)
+    masks: list[Bools | None] = [None] * len(marks)
+    if image.mask and marks:
+        masks = box_masks.masks_for(picture(image.mask), boxes)
     for index, mark in enumerate(marks):
         if mark.outline and not avoided[index]:
             mask = box_masks.rasterised(mark.outline, boxes[index], size)

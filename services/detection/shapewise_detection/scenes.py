@@ -77,7 +77,7 @@ def _collage(pieces: Sequence[Bytes], shape: tuple[int, int], random: np.random.
     while top < shape[0]:
         left, height = 0, shape[0]
         while left < shape[1]:
-            piece = pieces[random.integers(len(pieces))][:, :: random.choice([1, -1])]
+            piece = pieces[int(random.integers(len(pieces)))][:, :: random.choice([1, -1])]
             y, x = (
                 random.integers(max(1, have - room))
                 for have, room in zip(piece.shape[:2], shape, strict=True)

@@ -165,7 +165,7 @@ def _message(found: Detection, model: str, size: tuple[int, int]) -> pb.Detectio
         model=model,
         component=found.component,
         angle=found.angle,
-        mask=found.region and found.region.coco(size),
+        mask=found.region.coco(size) if found.region else None,
     )
     if found.region and found.region.annotation is not None:
         message.annotation.CopyFrom(array_message(found.region.annotated()))

@@ -59,7 +59,8 @@ class _Config(BaseModel):
 
 def to_file(method: str, classes: Sequence[ShapeClass]) -> ModelFile:
     """Each class's arrays go in a folder that has its number."""
-    arrays, described = {}, []
+    arrays: dict[str, NDArray[Any]] = {}
+    described = []
     for index, each in enumerate(classes):
         own, config = each.model.stored()
         arrays |= {f"{index}/{name}": array for name, array in own.items()}

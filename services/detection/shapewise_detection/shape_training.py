@@ -81,8 +81,9 @@ def train(
 
     faults = []
     for label in wanted:
+        skipped: list[str] = []
         with progress.silenced():
-            examples = read_examples(files, images, label, skipped := [])
+            examples = read_examples(files, images, label, skipped)
         if (count := sum(len(each.boxes) for each in examples)) < FEWEST_BOXES:
             faults += [f"{label} has {count} usable boxes, and needs {FEWEST_BOXES}", *skipped]
         faults += [f"{label}: {fault}" for fault in learner.faults(examples, recipe)]

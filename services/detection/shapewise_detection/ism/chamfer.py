@@ -35,7 +35,9 @@ class Silhouettes:
         overlaps = self._roots @ np.sqrt(figure / (figure.sum() + 1e-6)).ravel()
         tried = np.argsort(-overlaps)[:_CANDIDATES]
         edges = cv2.Canny(cv2.GaussianBlur(colours, (0, 0), 0.8), 60, 140)
-        distances = np.minimum(cv2.distanceTransform(~edges, cv2.DIST_L2, 3), _FARTHEST) / _FARTHEST
+        distances = (
+            np.minimum(cv2.distanceTransform(255 - edges, cv2.DIST_L2, 3), _FARTHEST) / _FARTHEST
+        )
         cells = self._outlines[tried, None] + np.reshape(_SHIFTS, (-1, 1))
         chamfers = np.take(distances, cells, mode="clip").mean(axis=2).min(axis=1)
         fits = _EDGE_WEIGHT * (1 - chamfers) + (1 - _EDGE_WEIGHT) * overlaps[tried]

@@ -53,7 +53,7 @@ def interest_points(pixels: Bytes, zoom: float, *, oriented: bool, levels: int =
         )
 
     def on_level(level: Bytes) -> Points:
-        padded = cv2.copyMakeBorder(level, *[_MARGIN] * 4, cv2.BORDER_REPLICATE)
+        padded = cv2.copyMakeBorder(level, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
         grey = cv2.cvtColor(padded, cv2.COLOR_RGB2GRAY).astype(np.float32)
         found = _maxima(_response(np.asarray(cv2.GaussianBlur(grey, (7, 7), 1.3), np.float32)))
         cells = cv2.blur(_orientations(np.asarray(padded, np.uint8)), (3, 3))

@@ -151,22 +151,20 @@ class ImplicitShapeModel:
             annotation = None
             if config.transfer:
                 values = self._transferred(*patches).astype(np.float32)
-                annotation = cv2.warpAffine(
-                    values, mapping, figure.shape[::-1], flags=cv2.INTER_NEAREST
-                )
-                annotation = np.rint(annotation).astype(np.int32)
+                moved = cv2.warpAffine(values, mapping, figure.shape[::-1], flags=cv2.INTER_NEAREST)
+                annotation = np.rint(moved).astype(np.int32)
             region = Region((x0, y0, x1, y1), figure, annotation)
         angle = float(np.degrees(found.pose[3]) + 180) % 360 - 180 if config.polar else None
         return Detection("", score, box, component=found.mirrored, angle=angle, region=region)
 
     def _transferred(self, patches: Floats, sources: Ints) -> NDArray[Any]:
         """Thomas et al. (RSS 2008): the patches carry the annotation as they do the mask."""
-        used, sources = np.unique(sources, return_inverse=True)
+        used, places = np.unique(sources, return_inverse=True)
         masks, annotations = self.masks[used], self.annotations[used]
 
         def spread(values: NDArray[Any]) -> Floats:
             layers = (masks * values).astype(np.float32)
-            return segmentation.backproject(layers, patches, sources.astype(np.int32))
+            return segmentation.backproject(layers, patches, places.astype(np.int32))
 
         if self.config.transfer == "values":
             return spread(annotations) / (spread(np.ones(1)) + 1e-9)

@@ -19,7 +19,6 @@ GRID = 96
 _MOST_PATCHES = 250
 _COLOUR_BINS = 12
 _COLOUR_ROUNDS = 4
-_COLOUR_WEIGHT = 1.0
 
 
 def to_image(pose: Floats, extent: float) -> Doubles:
@@ -109,7 +108,7 @@ def with_colours(figure: Floats, colours: Bytes) -> Floats:
     for _ in range(_COLOUR_ROUNDS):
         inside, outside = (_histogram(bins, weights) for weights in (belief, (1 - belief) * near))
         agreement = 2 * cv2.GaussianBlur(belief, (0, 0), 1.2) - 1
-        odds = prior + _COLOUR_WEIGHT * np.log(inside / outside)[bins] + 1.5 * agreement
+        odds = prior + np.log(inside / outside)[bins] + 1.5 * agreement
         belief = (1 / (1 + np.exp(-odds))).astype(np.float32)
     return belief
 
@@ -119,8 +118,8 @@ def _histogram(bins: NDArray[Any], weights: NDArray[Any]) -> Doubles:
         (_COLOUR_BINS,) * 3
     )
     blur = np.eye(_COLOUR_BINS) + 0.15 * (np.eye(_COLOUR_BINS, k=1) + np.eye(_COLOUR_BINS, k=-1))
-    counts = (blur @ (blur @ counts @ blur).reshape(_COLOUR_BINS, -1)).ravel()
-    return np.asarray(counts / (counts.sum() + 1e-9) + 1e-4)
+    smooth = (blur @ (blur @ counts @ blur).reshape(_COLOUR_BINS, -1)).ravel()
+    return np.asarray(smooth / (smooth.sum() + 1e-9) + 1e-4)
 
 
 def _logit(chances: NDArray[Any]) -> Floats:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.svm import LinearSVC
 
 from shapewise_core.arrays import Bytes, Doubles, Floats, Ints
@@ -55,7 +56,7 @@ def faults(examples: Sequence[Example], recipe: ShapeRecipe) -> list[str]:
         found.append(
             f"transfer needs a picture in maps/ for {FEWEST_BOXES} objects; {count} have one"
         )
-    values = {value for each in maps for value in np.unique(each.annotation).tolist()}
+    values = {value for each in maps for value in np.unique(np.asarray(each.annotation)).tolist()}
     if recipe.transfer == "labels" and len(values) > MOST_LABELS:
         found.append(f"maps/ holds {len(values)} labels, over {MOST_LABELS}; try transfer=values")
     return found
@@ -168,11 +169,11 @@ def _crop(pixels: Bytes, centre: Doubles, side: float, flip: bool) -> Bytes:
 def _background(staged: Sequence[Example], codebook: Codebook, config: Config) -> Doubles:
     """p(word) off the objects."""
 
-    def counts(scene: Example) -> Doubles:
+    def counts(scene: Example) -> NDArray[Any]:
         points = interest_points(scene.pixels, config.zoom, oriented=config.polar)
         boxes = np.vstack([scene.boxes, scene.avoided])
         within = (points.places[:, None] > boxes[:, :2]) & (points.places[:, None] < boxes[:, 2:])
-        words, shares = codebook.match(points.descriptors[~within.all(axis=2).any(axis=1)])
+        words, shares = codebook.match(points.descriptors[~np.any(within.all(axis=2), axis=1)])
         return np.bincount(words.ravel(), shares.ravel(), len(codebook.words))
 
     total = np.sum(parallel.map(counts, staged[:: len(staged) // 60 + 1]), axis=0) + 1

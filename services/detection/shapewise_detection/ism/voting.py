@@ -93,7 +93,8 @@ def hypotheses(
         votes, support, weights = _gather(matches, occurrences, ignored, pose, mirrored)
         weights = _mean_shift(votes, weights, pose)
         kept = np.flatnonzero(weights)
-        return Hypothesis(pose, mirrored, *support[kept].T, weights[kept])
+        points, words, sources = support[kept].T
+        return Hypothesis(pose, mirrored, points, words, sources, weights[kept])
 
     return [each for each in parallel.map(refined, peaks) if len(each.weights)]
 
