@@ -23,7 +23,7 @@ _LEAST_SHARE = 0.1
 _LEAST_BINNED_SHARE = 0.22
 _MOST_VOTES = 1 << 14
 _GATHERING = 1.5  # Bandwidths within which mean shift may travel.
-_SHIFTS = 6
+_SHIFTS = 12
 
 
 class Occurrences(NamedTuple):
