@@ -15,18 +15,10 @@ from benchmarks import descriptor_daisy, descriptor_pairs
 from benchmarks.data import dataset
 from shapewise_core.compute.parallel import confine_libraries
 from shapewise_core.media.images import read_image, read_labels
-from shapewise_descriptor import (
-    cameras,
-    costs,
-    description,
-    filling,
-    matching,
-    optical_flow,
-    rectified,
-    views,
-    wide_baseline,
-)
-from shapewise_descriptor.lanes import BYTE_SCALE, DIMENSIONS
+from shapewise_descriptor import costs, description, filling, matching, views
+from shapewise_descriptor.dense.lanes import BYTE_SCALE, DIMENSIONS
+from shapewise_descriptor.flow import optical_flow
+from shapewise_descriptor.stereo import cameras, rectified, wide_baseline
 
 MARGIN = 15
 SCENES = ("boat", "graf", "leuven", "bikes")

@@ -13,7 +13,9 @@ import numpy as np
 from benchmarks import descriptor_daisy
 from benchmarks import descriptor_quality as quality
 from shapewise_core.compute import parallel
-from shapewise_descriptor import description, matching, optical_flow, rectified, wide_baseline
+from shapewise_descriptor import description, matching
+from shapewise_descriptor.flow import optical_flow
+from shapewise_descriptor.stereo import rectified, wide_baseline
 
 LARGE_PHOTO = """
 import resource, time, cv2

@@ -8,8 +8,9 @@ import numpy as np
 from benchmarks import descriptor_pairs as pairs
 from benchmarks.descriptor_quality import share_matched
 from shapewise_core.compute.parallel import confine_libraries
-from shapewise_descriptor import optical_flow, rectified
 from shapewise_descriptor.description import RECIPES, Recipe, describe
+from shapewise_descriptor.flow import optical_flow
+from shapewise_descriptor.stereo import rectified
 
 TUNING_LAYERS = 8
 

@@ -7,15 +7,9 @@ import pytest
 from benchmarks import descriptor_quality
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.images import Photo
-from shapewise_descriptor import (
-    description,
-    matching,
-    optical_flow,
-    pictures,
-    rectified,
-    views,
-    wide_baseline,
-)
+from shapewise_descriptor import description, matching, pictures, views
+from shapewise_descriptor.flow import optical_flow
+from shapewise_descriptor.stereo import rectified, wide_baseline
 from shapewise_descriptor.views import View
 from support import scenes
 
@@ -106,6 +100,15 @@ def test_flow_includes_a_turn_a_zoom_and_a_change_of_size():
     assert found.aligned
     assert np.median(misses(found.flow + views.pixel_grid((160, 120)), targets)[seen]) < 0.3
     assert found.occluded[~seen].mean() > 0.95
+
+
+def test_flow_reaches_both_a_long_pan_and_the_subject_that_it_follows():
+    wall, card = scenes.texture(480, 160), scenes.texture(50, 60, 2, tint=(190, 90, 70))
+    first, second = wall[:, :320].copy(), wall[:, 150:470].copy()
+    first[50:110, 180:230] = second[50:110, 180:230] = card
+    flow = optical_flow.estimate(first, second).flow
+    assert np.median(misses(flow[:, 240:], (-150, 0))) < 0.5
+    assert np.median(misses(flow[50:110, 180:230], 0)) < 0.5
 
 
 def test_flow_of_a_reduced_photo_is_at_its_full_size(moving_card):

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates
 
 from shapewise_core.errors import InvalidInputError, TooLargeError
-from shapewise_descriptor import atlas, description, scale_space, segmentation, sid, views
+from shapewise_descriptor import description, views
+from shapewise_descriptor.dense import atlas, scale_space, segmentation, sid
 from shapewise_descriptor.description import RECIPES, Recipe, describe, describe_densely
 from support import scenes
 

@@ -10,8 +10,8 @@ import pytest
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.images import encode_png
 from shapewise_core.media.npz import encode_npz
-from shapewise_descriptor.masks import read_mask
-from shapewise_descriptor.numeric_files import read_camera, read_points
+from shapewise_descriptor.files.masks import read_mask
+from shapewise_descriptor.files.numeric_files import read_camera, read_points
 from support.server import zipped
 
 POINTS = np.array([(10.5, 20), (3, 400.25)])

@@ -8,8 +8,8 @@ import numpy as np
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute import parallel, simd_bytes
 from shapewise_core.compute.jit import kernel
+from shapewise_descriptor.dense.lanes import BYTE_SCALE, DIMENSIONS
 from shapewise_descriptor.description import Recipe, describe_densely
-from shapewise_descriptor.lanes import BYTE_SCALE, DIMENSIONS
 from shapewise_descriptor.views import View
 
 COLOUR_BYTES = 4

@@ -12,16 +12,17 @@ from numpy.typing import ArrayLike, NDArray
 from shapewise_core.arrays import Bytes, Floats, Longs
 from shapewise_core.compute import parallel
 from shapewise_core.compute.simd import LANES
-from shapewise_core.errors import InvalidInputError
+from shapewise_core.errors import InvalidInputError, TooLargeError
 from shapewise_core.settings import check_limit, settings
-from shapewise_descriptor import atlas, lanes, scale_space, segmentation, sid, sift
-from shapewise_descriptor.atlas import CHUNK, PITCH
-from shapewise_descriptor.lanes import DIMENSIONS
-from shapewise_descriptor.segmentation import Mask, Method
+from shapewise_descriptor.dense import atlas, lanes, scale_space, segmentation, sid, sift
+from shapewise_descriptor.dense.atlas import CHUNK, PITCH
+from shapewise_descriptor.dense.lanes import DIMENSIONS
+from shapewise_descriptor.dense.segmentation import Mask, Method
 
 Kind = Literal["sid", "sid-rot", "sift"]
 
 _FINEST_DEFAULT_STEP, _MOST_DEFAULT_POINTS = 4, 1 << 17
+_LONGEST_SIDE = 1 << 16  # Keeps float32 coordinates exact enough, and a band small.
 _POINT_BYTES = 4 * (DIMENSIONS + 2)
 _BAND_PIXELS, _LEAST_BAND_ROWS = 1 << 17, 64
 
@@ -81,6 +82,8 @@ def describe(
     """
     check_pixels(pixels)
     height, width = pixels.shape[:2]
+    if max(width, height) > _LONGEST_SIDE:
+        raise TooLargeError(f"image: {width}x{height} has a side above {_LONGEST_SIDE:,} pixels")
     if points is None:
         step = default_step((width, height)) if step is None else step
         check_step((width, height), step)

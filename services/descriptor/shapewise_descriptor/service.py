@@ -16,18 +16,13 @@ from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.images import encode_png, image_size, read_image
 from shapewise_core.media.npz import encode_npz
 from shapewise_core.runtime.service import Answer, Call, Service
-from shapewise_descriptor import (
-    description,
-    formats,
-    matching,
-    optical_flow,
-    pictures,
-    rectified,
-    wide_baseline,
-)
+from shapewise_descriptor import description, matching, pictures
 from shapewise_descriptor.description import Kind, Recipe
-from shapewise_descriptor.masks import read_mask
-from shapewise_descriptor.numeric_files import read_camera, read_points
+from shapewise_descriptor.files import formats
+from shapewise_descriptor.files.masks import read_mask
+from shapewise_descriptor.files.numeric_files import read_camera, read_points
+from shapewise_descriptor.flow import optical_flow
+from shapewise_descriptor.stereo import rectified, wide_baseline
 from shapewise_descriptor.views import View
 
 service: Service[None] = Service("descriptor")

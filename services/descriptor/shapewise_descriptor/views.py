@@ -9,8 +9,8 @@ import numpy as np
 from shapewise_core.arrays import Bools, Bytes, Doubles, Floats
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.images import Photo
+from shapewise_descriptor.dense.segmentation import Mask
 from shapewise_descriptor.description import check_pixels
-from shapewise_descriptor.segmentation import Mask
 
 Size = tuple[int, int]
 """Width and height."""
@@ -163,15 +163,9 @@ def enlarged(values: Any, size: Size) -> Any:
     if size_of(values) == size:
         return values
     if values.dtype == bool:
-        return cv2.resize(values.view(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT).view(
-            bool
-        )
+        return _resized_mask(values.view(np.uint8), size).view(bool)
     return cv2.resize(values, size, interpolation=cv2.INTER_LINEAR)
 
 
 def _resized_mask(mask: Mask, size: Size) -> Mask:
-    return (
-        mask
-        if size_of(mask) == size
-        else cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)
-    )
+    return cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)

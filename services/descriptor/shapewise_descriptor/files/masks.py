@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from shapewise_core.media.images import read_labels, read_map
-from shapewise_descriptor.segmentation import Mask
+from shapewise_descriptor.dense.segmentation import Mask
 
 _SAMPLED_PIXELS = 1 << 20
 

@@ -9,8 +9,8 @@ import numpy as np
 from shapewise_core.arrays import Floats
 from shapewise_core.compute.jit import kernel
 from shapewise_core.compute.simd import LANES, load, store
-from shapewise_descriptor import lanes, scale_space
-from shapewise_descriptor.atlas import PITCH, Layer, rows_needed
+from shapewise_descriptor.dense import lanes, scale_space
+from shapewise_descriptor.dense.atlas import PITCH, Layer, rows_needed
 
 CELLS = 4
 ORIENTATIONS = 8

@@ -8,8 +8,9 @@ from shapewise_core.arrays import Bools, Doubles, Floats
 from shapewise_core.compute import progress
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.settings import check_limit
-from shapewise_descriptor import costs, filling, matching, sweep, views
+from shapewise_descriptor import costs, filling, matching, views
 from shapewise_descriptor.description import Kind, Recipe
+from shapewise_descriptor.stereo import sweep
 from shapewise_descriptor.views import Image, View
 
 RECIPES: dict[Kind, Recipe] = {

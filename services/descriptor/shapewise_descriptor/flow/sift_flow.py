@@ -9,7 +9,7 @@ L x L displacements has L labels. The messages are those of TRW-S.
 
 import numpy as np
 
-from shapewise_core.arrays import Floats, Ints
+from shapewise_core.arrays import Doubles, Floats, Ints
 from shapewise_core.compute import parallel, simd
 from shapewise_core.compute.jit import kernel
 from shapewise_core.learning import message_passing
@@ -30,12 +30,12 @@ _RIVALS = 2  # How far, in coarse pixels, a pixel looks for a better flow to inh
 _ITERATIONS = (4, 3, 2)  # From the coarsest level on.
 
 
-def solve(first: Features, second: Features, smoothness: float = 1.0) -> Floats:
-    """The (h, w, 2) flow from one image of features to another, in their pixels."""
+def solve(first: Features, second: Features, smoothness: float, middle: Doubles) -> Floats:
+    """The (h, w, 2) flow from one image of features to another, searched around (u, v) `middle`."""
     levels = [(first, second)]
     while max(first.shape) > TOP_SIDE:
         levels.append((first := first.halved(), second := second.halved()))
-    flow = np.zeros((*first.shape, 2), np.int32)
+    flow = np.full((*first.shape, 2), np.rint(middle / 2 ** (len(levels) - 1)), np.int32)
     for depth, (first, second) in enumerate(reversed(levels)):
         term = DATA.scaled_for(first, second)
         guess = _inherit(first, second, flow, term) if depth else flow

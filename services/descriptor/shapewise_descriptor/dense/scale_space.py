@@ -9,7 +9,7 @@ import numpy as np
 from shapewise_core.arrays import Floats
 from shapewise_core.compute.jit import kernel
 from shapewise_core.vision.sampling import blurred
-from shapewise_descriptor.atlas import PERIOD
+from shapewise_descriptor.dense.atlas import PERIOD
 
 _OWN_VARIANCE = 0.3  # Each level's blur, in its own pixels squared.
 _LEAST_SIGMA = 0.72  # A level serves blurs of at least this many of its pixels.

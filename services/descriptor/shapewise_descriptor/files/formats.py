@@ -5,7 +5,8 @@ import struct
 import numpy as np
 
 from shapewise_core.arrays import Bools, Doubles, Floats
-from shapewise_descriptor import cameras, views
+from shapewise_descriptor import views
+from shapewise_descriptor.stereo import cameras
 from shapewise_descriptor.views import View
 
 

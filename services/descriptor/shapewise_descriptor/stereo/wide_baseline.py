@@ -16,10 +16,11 @@ from shapewise_core.arrays import Bools, Doubles, Floats
 from shapewise_core.compute import progress
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.settings import check_limit
-from shapewise_descriptor import cameras, costs, filling, matching, sweep, views
+from shapewise_descriptor import costs, filling, matching, views
 from shapewise_descriptor.costs import Features
 from shapewise_descriptor.description import Kind, Recipe
-from shapewise_descriptor.rectified import WORKING_SIDE
+from shapewise_descriptor.stereo import cameras, sweep
+from shapewise_descriptor.stereo.rectified import WORKING_SIDE
 from shapewise_descriptor.views import Image, Size, View
 
 RECIPES: dict[Kind, Recipe] = {

@@ -9,8 +9,9 @@ import numpy as np
 from shapewise_core.arrays import Bools, Bytes, Doubles, Floats
 from shapewise_core.compute import parallel, progress
 from shapewise_core.settings import check_limit
-from shapewise_descriptor import costs, filling, matching, polishing, sift_flow, views
+from shapewise_descriptor import costs, filling, matching, views
 from shapewise_descriptor.description import Kind, Recipe
+from shapewise_descriptor.flow import polishing, sift_flow
 from shapewise_descriptor.views import Image, View
 
 RECIPES: dict[Kind, Recipe] = {
@@ -26,8 +27,9 @@ SEARCH_SIDE = 8 * sift_flow.TOP_SIDE
 
 _STEP = 2
 _SLIGHT_DISTORTION = 0.15  # Up to 9 degrees or 15%, SIFT flow needs no alignment.
-_SLIGHT_SHIFT = 0.25  # Nor up to this share of the longer side.
+_LONG_SHIFT = 0.25  # Of the longer side. The search reaches 0.39 from its middle.
 _ROUND_TRIP = 2.0  # By how many nodes the flow there and back may miss its start.
+_UNALIGNED = None, np.zeros(2)
 
 
 @dataclass(frozen=True)
@@ -62,13 +64,13 @@ def estimate(
     width, height = first.input_size
     check_limit("max_answer_bytes", 9 * width * height, "the flow would take {} bytes")
     with progress.portion(0, 0.1):
-        homography = _alignment(first, second) if align else None
+        homography, shift = _alignment(first, second) if align else _UNALIGNED
     if homography is None:
         second = second.with_side(max(first.size))
     else:
         second = second.warped(homography @ first.to_input, first.size)
     with progress.portion(0.1, 1):
-        flow, matched = _search(first, second, recipe, smoothness, fill)
+        flow, matched = _search(first, second, recipe, shift, smoothness, fill)
 
     grid = views.pixel_grid(first.size)
     targets = views.project(second.to_input, grid + flow)
@@ -81,26 +83,30 @@ def estimate(
     )
 
 
-def _alignment(first: View, second: View) -> Doubles | None:
-    """The homography between the inputs, where it is worth taking out."""
+def _alignment(first: View, second: View) -> tuple[Doubles | None, Doubles]:
+    """The homography between the inputs if it is worth taking out, or else a long shift.
+
+    A shift, in longer sides, is not taken out: the camera may be following the subject.
+    """
     size, other_size = first.input_size, second.input_size
     found = matching.match(
         first, second, max_side=matching.SEARCH_SIDE, thorough=size != other_size
     )
     if found.homography is None:
-        return None
+        return _UNALIGNED
     sides = np.sign(views.corners(size) @ found.homography[2, :2] + found.homography[2, 2])
     if len(set(sides)) > 1:  # Its horizon crosses the image.
-        return None
+        return _UNALIGNED
     middle = found.points[found.inliers].mean(axis=0)
     distortion = np.linalg.norm(views.jacobian(found.homography, middle) - np.eye(2), 2)
-    shift = np.linalg.norm(views.project(found.homography, middle) - middle) / max(size)
-    slight = distortion < _SLIGHT_DISTORTION and shift < _SLIGHT_SHIFT
-    return None if slight and size == other_size else found.homography
+    if distortion > _SLIGHT_DISTORTION or size != other_size:
+        return found.homography, np.zeros(2)
+    shift = (views.project(found.homography, middle) - middle) / max(size)
+    return None, shift * (np.abs(shift) > _LONG_SHIFT)
 
 
 def _search(
-    first: View, second: View, recipe: Recipe, smoothness: float, fill: bool
+    first: View, second: View, recipe: Recipe, shift: Doubles, smoothness: float, fill: bool
 ) -> tuple[Floats, Bools]:
     """The flow between two views of the same longer side, and where the flow back agrees."""
     side = SEARCH_SIDE
@@ -108,14 +114,15 @@ def _search(
         side //= 2
     small, other_small = first.with_side(side), second.with_side(side)
     with progress.portion(0, 0.4):
-        features = costs.features(small, other_small, recipe, _STEP)
+        ours, theirs = costs.features(small, other_small, recipe, _STEP)
+    middle = shift * side / _STEP / 2  # Halfway, to reach both what stayed and what went.
     with progress.portion(0.4, 1):
         there, back = parallel.map(
-            lambda pair: sift_flow.solve(pair[0], pair[1], smoothness),
-            (features, features[::-1]),
+            lambda way: sift_flow.solve(way[0], way[1], smoothness, way[2]),
+            [(ours, theirs, middle), (theirs, ours, -middle)],
             stage="matching",
         )
-    there, matched = _checked(there, back, features[0].colours, fill)
+    there, matched = _checked(there, back, ours.colours, fill)
 
     # Node (i, j) lies at pixel (i, j) x _STEP of a small view.
     to_nodes = (np.diag([1 / _STEP, 1 / _STEP, 1]) @ small.from_input @ first.to_input)[:2]

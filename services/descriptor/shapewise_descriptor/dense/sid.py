@@ -16,8 +16,8 @@ from shapewise_core.arrays import Doubles, Floats, Longs
 from shapewise_core.compute import simd
 from shapewise_core.compute.jit import kernel
 from shapewise_core.compute.simd import LANES, TILE_ROWS, load, store
-from shapewise_descriptor import lanes, scale_space
-from shapewise_descriptor.atlas import PITCH, Layer, rows_needed
+from shapewise_descriptor.dense import lanes, scale_space
+from shapewise_descriptor.dense.atlas import PITCH, Layer, rows_needed
 
 RAYS = 16
 CHANNELS = 4

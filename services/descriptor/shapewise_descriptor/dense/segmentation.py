@@ -21,8 +21,8 @@ from shapewise_core.compute.jit import kernel
 from shapewise_core.compute.simd import LANES, load, store
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.vision.spectral import normalised_cuts
-from shapewise_descriptor import scale_space
-from shapewise_descriptor.atlas import CHUNK, PERIOD, PITCH, Layer
+from shapewise_descriptor.dense import scale_space
+from shapewise_descriptor.dense.atlas import CHUNK, PERIOD, PITCH, Layer
 
 if TYPE_CHECKING:
     from shapewise_boundary.detection import Detector
@@ -101,7 +101,8 @@ def soft_masks(pixels: Bytes) -> Embedding:
 
     means, spreads = _colour_models(lab)
     excess = colours**2 @ (spreads**-2).T - 2 * colours @ (means / spreads**2).T
-    masks = np.exp(-0.5 * (excess + np.square(means / spreads).sum(axis=1))).astype(np.float32)
+    excess += np.square(means / spreads).sum(axis=1)
+    masks = np.exp(-0.5 * np.minimum(excess, 40), dtype=np.float32)  # Subnormal floats are slow.
     shares = (counts[present] / codes.size).astype(np.float32)
     masks -= shares @ masks
     variances, axes = np.linalg.eigh((masks.T * shares) @ masks)

@@ -1,0 +1,1 @@
+"""How each descriptor is computed, sixteen points at a time."""

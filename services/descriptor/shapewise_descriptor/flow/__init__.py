@@ -1,0 +1,1 @@
+"""Dense correspondence in any direction."""

@@ -1,0 +1,1 @@
+"""Dense correspondence along epipolar lines."""
