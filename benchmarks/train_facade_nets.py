@@ -1,4 +1,4 @@
-"""Rebuild the two shipped facade networks, in about 40 minutes on one core.
+"""Rebuild the two shipped facade networks, in about 45 minutes on one core.
 
 One trunk learns from all three data sets, and is then tuned twice. The test splits are read only at
 the end, for the cards.
@@ -69,8 +69,8 @@ def settle_default(network: Network) -> Network:
     """On larger and plainer crops, and on buildings that do not fill the picture."""
     free = standing_free(pairs("ecp", "train") + pairs("artdeco", "train"), 93)
     varied = {"side": 320, "zoom": (0.85, 1.15), "recolour": 0.4, "shade": 0.15}
-    examples = parisian_examples() + 3 * free
-    return fit(network, examples, meanings(), steps=400, learning_rate=4e-4, seed=3, **varied)
+    examples = parisian_examples() + 8 * pairs("ecp", "train") + 3 * free
+    return fit(network, examples, meanings(), steps=900, learning_rate=7e-4, seed=3, **varied)
 
 
 def model_file(network: Network, grammar: str) -> ModelFile:

@@ -20,6 +20,8 @@ SURFACES = ("wall", "roof", *NOT_BUILDING)
 
 _SLIGHTEST_ROW = 0.12
 """A row of openings with less than this share of the median row's area is no floor."""
+_SAME_FLOOR = 0.45
+"""Rows nearer than this many floor heights are one, as a fanlight is with its door."""
 _BLANK_FLOOR = 1.15
 """This many floor heights of wall under the lowest windows are a ground floor without openings."""
 _SMALLEST_REGION = 1e-4
@@ -72,14 +74,10 @@ def survey(labels: Bytes, kinds: Ints, boxes: Ints, legend: Legend) -> Survey:
     below_roof = by_row[~in_roof].sum(axis=0)
 
     areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
-    openings = legend.having(*OPENINGS)[kinds]
-    rows, row_areas = _bands(boxes[openings, 1::2], areas[openings])
-    rows = rows[row_areas >= _SLIGHTEST_ROW * np.median(row_areas if len(rows) else 0)][::-1]
     x, y, width, height = cv2.boundingRect(_mask(labels, ~legend.having("chimney", *NOT_BUILDING)))
-    if len(rows) > 1 and y + height - rows[0, 1] > _BLANK_FLOOR * np.median(-np.diff(rows[:, 1])):
-        entrances = boxes[legend.having("door", "shop")[kinds], 1::2]
-        if not (_overlaps(entrances, rows[:1]) > 0).any():
-            rows = np.vstack([[rows[0, 1] + 1, y + height], rows])
+    openings = legend.having(*OPENINGS)[kinds]
+    entrances = boxes[legend.having("door", "shop")[kinds], 1::2]
+    rows = _floors(boxes[openings, 1::2], areas[openings], entrances, y + height)
     regular = legend.having("window")[kinds] & ~in_roof[boxes[:, 1::2].sum(axis=1) // 2]
     columns, _ = _bands(boxes[regular, ::2], areas[regular])
     on_a_floor = ~legend.having("chimney")[kinds]
@@ -124,6 +122,23 @@ def survey_of_labels(labels: Bytes, legend: Legend) -> Survey:
 def _mask(labels: Bytes, chosen: Bools) -> Bytes:
     """1 where a pixel's class is `chosen`."""
     return np.asarray(cv2.LUT(labels, np.resize(chosen, 256).astype(np.uint8)), np.uint8)
+
+
+def _floors(spans: Ints, areas: Ints, entrances: Ints, foot: int) -> Doubles:
+    """The (floors, 2) top and bottom of each row of openings, from the street up."""
+    rows, totals = _bands(spans, areas)
+    if len(rows) < 2:
+        return rows
+    rows = rows[totals >= _SLIGHTEST_ROW * np.median(totals)]
+    steps = np.diff(rows.mean(axis=1))
+    if not len(steps):
+        return rows
+    pitch = np.median(steps)
+    firsts = np.flatnonzero(np.r_[True, steps > _SAME_FLOOR * pitch])
+    rows = np.c_[np.minimum.reduceat(rows[:, 0], firsts), np.maximum.reduceat(rows[:, 1], firsts)]
+    if foot - rows[-1, 1] > _BLANK_FLOOR * pitch and (_overlaps(entrances, rows[-1:]) <= 0).all():
+        rows = np.vstack([rows, [rows[-1, 1] + 1, foot]])
+    return rows[::-1]
 
 
 def _bands(spans: Ints, weights: Ints) -> tuple[Doubles, Doubles]:

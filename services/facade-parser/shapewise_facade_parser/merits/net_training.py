@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from shapewise_core.arrays import Bools, Bytes
+from shapewise_core.arrays import Bools, Bytes, Doubles
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.learning.network import trainer
 from shapewise_core.learning.network.architecture import CELL, Architecture, Network
@@ -113,16 +113,16 @@ def _disturbed(crops: Crops, shade: float, random: np.random.Generator) -> tuple
         crop[..., 3] = heights[crop[..., 3]]
     for crop in pixels:
         if random.random() < shade:
-            side = len(crop)
-            skyline = side * random.uniform(-0.5, 0.9) + np.repeat(
-                random.normal(0, 12, side // 32), 32
-            )
-            shadow = np.arange(side)[:, np.newaxis] > skyline
-            gains = random.uniform(0.18, 0.6) * random.uniform(0.75, 1) ** np.array([1, 0.5, 0])
-            crop[..., :3] = crop[..., :3] * np.where(
-                shadow[..., np.newaxis], gains, random.uniform(0.7, 1)
-            )
+            crop[..., :3] = crop[..., :3] * _shadow(len(crop), random)
     return pixels, codes
+
+
+def _shadow(side: int, random: np.random.Generator) -> Doubles:
+    """(side, side, 3) gains: dark and bluish below a stepped skyline."""
+    skyline = side * random.uniform(-0.5, 0.9) + np.repeat(random.normal(0, 12, side // 32), 32)
+    below = np.arange(side)[:, np.newaxis] > skyline
+    gains = random.uniform(0.18, 0.6) * random.uniform(0.75, 1) ** np.array([1, 0.5, 0])
+    return np.where(below[..., np.newaxis], gains, random.uniform(0.7, 1))
 
 
 def _partial_label_loss(meanings: Tensor, logits: Tensor, codes: Tensor) -> Tensor:

@@ -120,7 +120,7 @@ def _lines_between(lines: Ints, bounds: Doubles) -> Ints:
 
 
 def _misfit(rules: Rules, chart: Chart, axis: int) -> str:
-    """Follow the symbols that cannot fill the image, down to a split whose sizes are the cause."""
+    """Blame a rule with sizes whose symbol cannot fill the image, or better any span at all."""
     full = chart.fits[axis, :, 0, chart.ends[axis]]
     sized = [
         (not chart.fits[axis, parent].any(), rule)
@@ -153,7 +153,7 @@ def _cuts(limits: Ints, rule: int, start: int, stop: int) -> range:
 
 
 @kernel(inline=True)
-def _spans(limits: Ints, rule: int, start: int, stop: int) -> bool:
+def fills(limits: Ints, rule: int, start: int, stop: int) -> bool:
     """Whether a renaming's size lets it fill a span."""
     return bool(limits[rule, start, 0] <= stop <= limits[rule, start, 1])
 
@@ -166,7 +166,7 @@ def list_moves(chart: Chart, symbol: int, start: int, stop: int, moves: Ints) ->
         head, rest = chart.heads[rule], chart.rests[rule]
         if rest < 0:
             moves[count] = pack(rule, stop)
-            count += fits[head, start, stop] & _spans(chart.limits, rule, start, stop)
+            count += fits[head, start, stop] & fills(chart.limits, rule, start, stop)
             continue
         for cut in _cuts(chart.limits, rule, start, stop):
             moves[count] = pack(rule, cut)
@@ -202,7 +202,7 @@ def _find_fits(chart: Chart, axis: int, symbols: Ints) -> None:
                         head, rest = chart.heads[rule], chart.rests[rule]
                         if rest < 0:
                             across = chart.axes[symbol] != axis
-                            sized = across or _spans(limits, rule, start, stop)
+                            sized = across or fills(limits, rule, start, stop)
                             found = sized and fits[head, start, stop]
                         elif chart.axes[symbol] != axis:
                             found = fits[head, start, stop] and fits[rest, start, stop]

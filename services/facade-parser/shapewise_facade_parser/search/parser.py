@@ -53,7 +53,7 @@ def parse(
     def search(most_lines: int, polish: bool, *notes: str) -> Parse:
         lattice = Lattice.along_edges(integrals, (gaps[Y], gaps[X]), most_lines)
         if max(map(len, lattice)) > most_lines * 7 // 8:
-            notes += ("The picture has more edges than can be tried, so elements may be missing.",)
+            notes += ("Not every cut could be tried, so small elements may be missing.",)
         chart = lay_out(rules, sizes, lattice, integrals)
         guide = None if pixels is None else guidance(pixels, lattice)
         count = episodes or (EPISODES_BEFORE_POLISH if polish else EPISODES_ALONE)

@@ -17,7 +17,15 @@ import numpy as np
 from shapewise_core.arrays import Doubles, Floats, Ints
 from shapewise_core.compute import progress
 from shapewise_core.compute.jit import kernel
-from shapewise_facade_parser.search.chart import Chart, list_moves, merit, most_moves, pack, unpack
+from shapewise_facade_parser.search.chart import (
+    Chart,
+    fills,
+    list_moves,
+    merit,
+    most_moves,
+    pack,
+    unpack,
+)
 from shapewise_facade_parser.search.derivation import Derivation
 
 _FIRST_EPSILON, _LAST_EPSILON = 1.0, 0.05
@@ -146,13 +154,8 @@ def _derive(
 ) -> tuple[int, bool]:
     """Grow one tree, noting each node's state and reward. Gives its size, and if it is whole."""
     symbols, parents, moves, boxes = tree
-    lines, sums, heads, rests, table = (
-        chart.lines,
-        chart.sums,
-        chart.heads,
-        chart.rests,
-        tables.states,
-    )
+    lines, sums, heads, rests = chart.lines, chart.sums, chart.heads, chart.rests
+    table = tables.states
     symbols[0], parents[0] = chart.axiom, -1
     for axis in range(2):
         boxes[0, axis, 0], boxes[0, axis, 1] = 0, chart.ends[axis]
@@ -174,7 +177,7 @@ def _derive(
                 move = 0
                 break
             reward = merit(sums, heads[rule], y0, y1, x0, x1) - chart.penalties[rule] * area
-            if reward > most:
+            if reward > most and fills(chart.limits, rule, start, stop):
                 move, most = pack(rule, stop), reward
         if not move:
             state = tables.numbers[symbol, start, stop]
@@ -257,12 +260,9 @@ def _back_up(
         axis, rest, following, later = chart.axes[symbols[node]], rests[node], 0, 0.0
         if rest and states[rest] and chart.axes[symbols[rest]] == axis:
             following, later = states[rest], gains[rest]
-        across = 1 - axis
+        near, far = boxes[node, 1 - axis, 0], boxes[node, 1 - axis, 1]
         totals[state, 0] += gains[node] - later
-        totals[state, 1] += (
-            chart.lines[across, boxes[node, across, 1]]
-            - chart.lines[across, boxes[node, across, 0]]
-        )
+        totals[state, 1] += chart.lines[1 - axis, far] - chart.lines[1 - axis, near]
         if node != table[state, _FIRST_NODE]:
             continue
 

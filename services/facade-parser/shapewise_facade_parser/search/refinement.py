@@ -63,7 +63,7 @@ def _slide(
                 low = max(low, other + least if end else other - most)
                 high = min(high, other + most if end else other - least)
             best, record = here, -np.inf
-            for position in range(min(here, int(np.ceil(low))), max(here, int(high)) + 1):
+            for position in range(int(np.ceil(low - 0.5)), int(high + 0.5) + 1):
                 positions[cut], total = position, -1e-3 * abs(position - here)
                 for side in touching:
                     node, kind = side // 4, symbols[side // 4]
