@@ -11,7 +11,7 @@ serve: .venv/.installed
 	@exec $(BIN)/shapewise serve $(ARGS)
 
 test: .venv/.installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(ARGS)
 
 lint: .venv/.lint-installed
 	$(BIN)/python proto/generate.py --check

@@ -134,5 +134,19 @@ def test_refusing_to_start(rig, words, message):
     assert (done.returncode, message in done.stderr) == (1, True)
 
 
+def test_a_copy_of_a_stopped_servers_folder_opens_whole_elsewhere(tmp_path):
+    for name in ("old", "new"):
+        (tmp_path / name).mkdir()
+    with Rig(tmp_path / "old") as old:
+        job = old.ended(old.train("kept", size=5).json()["id"])
+    shutil.copytree(
+        tmp_path / "old/data", tmp_path / "new/data", ignore=shutil.ignore_patterns("run")
+    )
+    with Rig(tmp_path / "new") as new:
+        assert new.job(job["id"]) == job
+        assert new.http.get(f"/v1/jobs/{job['id']}/result").json()["model"] == "kept@1"
+        assert new.detect(script(), model="kept").json()["width"] == 5
+
+
 def test_a_port_in_use_is_named(rig, tmp_path):
     assert "cannot listen on port" in rig.run("serve", "--data-dir", tmp_path, check=False).stderr

@@ -20,7 +20,10 @@ class Operation {
     this.description = described.description;
     const form = described.requestBody?.content["multipart/form-data"].schema.properties ?? {};
     const parameters = described.parameters.filter((parameter) => parameter.in !== "header");
-    const schemas = [...parameters.map((each) => [each.name, each.schema]), ...Object.entries(form)];
+    const schemas = [
+      ...parameters.map((each) => [each.name, each.schema]),
+      ...Object.entries(form),
+    ];
     const fields = schemas.map(([name, schema]) => ({
       ...(schema.items ?? schema),
       name,

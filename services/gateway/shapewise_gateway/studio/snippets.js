@@ -4,7 +4,8 @@ import { address, hasKey } from "./api.js";
 import { action, h, tabs } from "./dom.js";
 import { suffixOf } from "./schema.js";
 
-const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quoted = (word) =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 function curl(operation, values, type) {
   const [path, rest] = operation.locate(values);

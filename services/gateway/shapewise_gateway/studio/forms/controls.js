@@ -42,7 +42,11 @@ function select(field, attributes, choices) {
   return {
     element,
     values: () => (values().join() === (field.default ?? "") ? [] : values()),
-    set: (chosen) => offer([...element.options].map((option) => option.value), chosen),
+    set: (chosen) =>
+      offer(
+        [...element.options].map((option) => option.value),
+        chosen,
+      ),
     offer: (offered) => offer(offered, values()),
   };
 }
@@ -84,7 +88,11 @@ function suggestCollections(input, operation) {
   input.element.setAttribute("list", list.id);
   input.element = h("div", {}, input.element, list);
   get(route`/v1/${operation.group}/collections`).then(
-    ({ collections }) => show(list, collections.map(({ name }) => h("option", { value: name }))),
+    ({ collections }) =>
+      show(
+        list,
+        collections.map(({ name }) => h("option", { value: name })),
+      ),
     () => {},
   );
 }
@@ -105,8 +113,16 @@ export function acceptDrops(element, take) {
 function fileControl(field, attributes) {
   const input = h("input", { ...attributes, type: "file", class: "unseen" });
   const [preview, caption] = [h("span", { class: "preview" }), h("span", { class: "name" })];
-  const clear = button("×", () => choose([]), { class: "clear", "aria-label": `Clear ${field.name}` });
-  const element = h("div", { class: "drop" }, input, h("label", { for: input.id }, preview, caption));
+  const clear = button("×", () => choose([]), {
+    class: "clear",
+    "aria-label": `Clear ${field.name}`,
+  });
+  const element = h(
+    "div",
+    { class: "drop" },
+    input,
+    h("label", { for: input.id }, preview, caption),
+  );
   let file;
   const set = async ([chosen]) => {
     file = chosen;

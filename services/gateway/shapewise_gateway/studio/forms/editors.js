@@ -17,7 +17,8 @@ export const editors = (operation, form) => ({
 
 async function photoIn(form) {
   const photo = await pictureOf(form.get("image")[0]);
-  if (!photo) throw new Error("First choose a photo that a browser can show, such as a JPEG or a PNG.");
+  if (!photo)
+    throw new Error("First choose a photo that a browser can show, such as a JPEG or a PNG.");
   return [photo, { width: photo.naturalWidth, height: photo.naturalHeight }];
 }
 
@@ -41,7 +42,10 @@ async function cornersEditor(form, run) {
   const [photo, size] = await photoIn(form);
   const given = form.get("corners");
   const inset = [0.1, 0.1, 0.9, 0.1, 0.9, 0.9, 0.1, 0.9];
-  const values = given.length === 8 ? given : inset.map((share, at) => Math.round(share * (at % 2 ? size.height : size.width)));
+  const values =
+    given.length === 8
+      ? given
+      : inset.map((share, at) => Math.round(share * (at % 2 ? size.height : size.width)));
   const outline = svg("polygon", { class: "chosen" });
   const handles = CORNERS.map((name, index) => {
     const move = (event) => {
@@ -63,7 +67,9 @@ async function cornersEditor(form, run) {
   const layer = vectors(size, outline, handles);
   function draw() {
     outline.setAttribute("points", values.join(" "));
-    values.forEach((value, at) => handles[Math.floor(at / 2)].setAttribute(at % 2 ? "cy" : "cx", value));
+    values.forEach((value, at) =>
+      handles[Math.floor(at / 2)].setAttribute(at % 2 ? "cy" : "cx", value),
+    );
   }
   const use = (corners) => () => {
     form.set("corners", corners);
@@ -72,13 +78,20 @@ async function cornersEditor(form, run) {
   draw();
   return [
     h("p", { class: "lead" }, "Drag the four handles to the corners of the facade."),
-    stage(size, [photo, layer], button("Use these corners", use(values), { class: "primary" }), button("Use none", use([]))),
+    stage(
+      size,
+      [photo, layer],
+      button("Use these corners", use(values), { class: "primary" }),
+      button("Use none", use([])),
+    ),
   ];
 }
 
 async function strokesEditor(operation, form, run) {
   const [photo, size] = await photoIn(form);
-  const { classes } = await get(route`/v1/${operation.group}/classes?model=${form.get("model")[0] ?? ""}`);
+  const { classes } = await get(
+    route`/v1/${operation.group}/classes?model=${form.get("model")[0] ?? ""}`,
+  );
   const canvas = h("canvas", {
     ...size,
     class: "editor paint",
@@ -101,7 +114,8 @@ async function strokesEditor(operation, form, run) {
     canvas.setPointerCapture(event.pointerId);
     moveTo((at = target(event, canvas, size)), true);
   };
-  canvas.onpointermove = (event) => moveTo(target(event, canvas, size), canvas.hasPointerCapture(event.pointerId));
+  canvas.onpointermove = (event) =>
+    moveTo(target(event, canvas, size), canvas.hasPointerCapture(event.pointerId));
   canvas.onkeydown = (event) => moveTo(target(event, canvas, size, at), event.shiftKey);
   moveTo(at, false);
 
@@ -122,13 +136,24 @@ async function strokesEditor(operation, form, run) {
     run();
   };
   return [
-    h("p", { class: "lead" }, "Paint a few strokes on each kind of element. Their colours take the place of the model."),
+    h(
+      "p",
+      { class: "lead" },
+      "Paint a few strokes on each kind of element. Their colours take the place of the model.",
+    ),
     h("div", { class: "buttons" }, tools),
     stage(
       size,
       [photo, canvas, vectors(size, brush)],
-      action("Use these strokes", use(async () => [await fileOf(canvas, "strokes.png")]), { class: "primary" }),
-      action("Use none", use(() => [])),
+      action(
+        "Use these strokes",
+        use(async () => [await fileOf(canvas, "strokes.png")]),
+        { class: "primary" },
+      ),
+      action(
+        "Use none",
+        use(() => []),
+      ),
       slider("Brush", { min: 1, max: 12, step: 1, value: 3 }, resize),
     ),
   ];

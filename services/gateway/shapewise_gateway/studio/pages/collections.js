@@ -12,7 +12,11 @@ const open = (label, operation, name) =>
 
 export async function collectionsPage() {
   const { collections } = await get(COLLECTIONS);
-  const row = ({ name, size, model }) => [h("a", { href: link("collections", name) }, name), size, model];
+  const row = ({ name, size, model }) => [
+    h("a", { href: link("collections", name) }, name),
+    size,
+    model,
+  ];
   return [
     h("h1", {}, "Collections"),
     h("div", { class: "buttons" }, open("Start a collection", "add", "")),
@@ -43,7 +47,11 @@ export async function collectionPage([name], query) {
   };
   return [
     h("h1", {}, name),
-    h("p", { class: "lead" }, `${page.collection.size} meshes, indexed with ${page.collection.model}`),
+    h(
+      "p",
+      { class: "lead" },
+      `${page.collection.size} meshes, indexed with ${page.collection.model}`,
+    ),
     h(
       "div",
       { class: "buttons" },

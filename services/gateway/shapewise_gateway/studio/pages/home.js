@@ -12,7 +12,13 @@ const CLIP = /\.(mp4|mov|avi|webm|mkv|m4v)$/i;
 /** The operations that take exactly such files, by the name of their first field. */
 function suiting(files) {
   const [{ name }] = files;
-  const first = MESH.test(name) ? "mesh" : CLIP.test(name) ? "video" : /\.zip$/i.test(name) ? "dataset" : "image";
+  const first = MESH.test(name)
+    ? "mesh"
+    : CLIP.test(name)
+      ? "video"
+      : /\.zip$/i.test(name)
+        ? "dataset"
+        : "image";
   return services
     .flatMap((service) => service.operations)
     .filter(({ fields }) => {
@@ -39,7 +45,11 @@ export function homePage() {
     multiple: true,
     onchange: () => input.files.length && take([...input.files]),
   });
-  const label = h("label", { for: input.id }, "Drop an image, a pair, a mesh, a clip or a data set");
+  const label = h(
+    "label",
+    { for: input.id },
+    "Drop an image, a pair, a mesh, a clip or a data set",
+  );
   return [
     h("h1", {}, "Geometry from images, meshes and video"),
     h("p", { class: "lead" }, "Bring a file of your own, or start from a sample."),

@@ -31,7 +31,8 @@ export async function jobsPage(_, query, leaving) {
       page.jobs.length
         ? table(["Operation", "State", "Detail", "Submitted"], page.jobs.map(row))
         : h("p", { class: "empty" }, "No jobs yet. Training, evaluation and batches appear here."),
-      page.next_page_token && h("a", { href: route`#/jobs?before=${page.next_page_token}` }, "Older"),
+      page.next_page_token &&
+        h("a", { href: route`#/jobs?before=${page.next_page_token}` }, "Older"),
     );
   }
   await refresh();

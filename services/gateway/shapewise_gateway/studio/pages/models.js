@@ -40,7 +40,11 @@ async function listing(service) {
 function importer(service) {
   const [name, file] = [h("input", { type: "text" }), h("input", { type: "file" })];
   const publish = async () => {
-    const values = [["service", service], ["name", name.value], ["file", file.files[0] ?? ""]];
+    const values = [
+      ["service", service],
+      ["name", name.value],
+      ["file", file.files[0] ?? ""],
+    ];
     const model = await (await operationNamed("models import").call(values)).json();
     location.hash = link("models", service, `${model.name}@${model.version}`);
   };

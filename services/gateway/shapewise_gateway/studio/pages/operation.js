@@ -47,12 +47,16 @@ export function operationPage([service, name], query, leaving) {
   const run = () => form.element.reportValidity() && present(answer);
 
   function runIfComplete() {
-    const complete = operation.fields.every((field) => !field.required || form.get(field.name).length);
+    const complete = operation.fields.every(
+      (field) => !field.required || form.get(field.name).length,
+    );
     if (complete && !operation.job && form.get(fileFields[0]?.name).length) run();
   }
 
   function take(files) {
-    fileFields.slice(0, files.length).forEach((field, index) => form.set(field.name, [files[index]]));
+    fileFields
+      .slice(0, files.length)
+      .forEach((field, index) => form.set(field.name, [files[index]]));
     runIfComplete();
   }
 

@@ -15,7 +15,12 @@ function draw(pen, time) {
     }
   }
   pen.fillStyle = "#333";
-  for (const box of [[90, BAR - 2, 140, 4], [88, BAR - 8, 5, HEIGHT], [227, BAR - 8, 5, HEIGHT]]) pen.fillRect(...box);
+  for (const box of [
+    [90, BAR - 2, 140, 4],
+    [88, BAR - 8, 5, HEIGHT],
+    [227, BAR - 8, 5, HEIGHT],
+  ])
+    pen.fillRect(...box);
   const lift = (1 - Math.cos(Math.PI * time)) / 2;
   const grip = 1.14 - 0.26 * lift;
   pen.setTransform(TALL, 0, 0, TALL, WIDTH / 2, BAR + grip * TALL);
@@ -27,7 +32,9 @@ export async function drawnClip() {
   const canvas = h("canvas", { width: WIDTH, height: HEIGHT });
   const pen = canvas.getContext("2d");
   const recorder = new MediaRecorder(canvas.captureStream());
-  const recorded = new Promise((resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)));
+  const recorded = new Promise(
+    (resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)),
+  );
   recorder.start();
   for (let frame = 0; frame < FRAMES; frame++) {
     draw(pen, frame / FRAMES);
@@ -35,5 +42,7 @@ export async function drawnClip() {
   }
   recorder.stop();
   const blob = await recorded;
-  return new File([blob], `pull-up.${blob.type.includes("mp4") ? "mp4" : "webm"}`, { type: blob.type });
+  return new File([blob], `pull-up.${blob.type.includes("mp4") ? "mp4" : "webm"}`, {
+    type: blob.type,
+  });
 }

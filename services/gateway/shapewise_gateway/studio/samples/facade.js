@@ -52,18 +52,28 @@ export function drawnFacade() {
     if (floor % 3 === 0) railing(0, y + 38, WIDTH);
     else for (const x of bays) railing(x - 3, y + 38, 42);
   }
-  for (const [x, hue] of [[0, 355], [250, 160]]) {
+  for (const [x, hue] of [
+    [0, 355],
+    [250, 160],
+  ]) {
     block(x, STREET + 6, 170, HEIGHT, `hsl(${hue} 45% 22%)`);
     for (const pane of [8, 62, 116]) block(x + pane, STREET + 32, 46, 62, "#15171a", "#3b3833");
     for (let item = 0; item < 40; item++) {
-      block(x + 10 + 145 * random(), STREET + 50 + 36 * random(), 5, 8, `hsl(${360 * random()} 35% 55% / 0.6)`);
+      block(
+        x + 10 + 145 * random(),
+        STREET + 50 + 36 * random(),
+        5,
+        8,
+        `hsl(${360 * random()} 35% 55% / 0.6)`,
+      );
     }
     pen.font = "15px serif";
     pen.fillStyle = "#e8d9a8";
     pen.fillText(x ? "LIBRAIRIE" : "BOULANGERIE", x + 32, STREET + 25);
   }
   block(184, STREET + 14, 52, HEIGHT, "#2a1d14", "#402d1e");
-  for (const x of [189, 212]) for (const y of [22, 62]) block(x, STREET + y, 19, 34, "#4e3826", "#2f2116");
+  for (const x of [189, 212])
+    for (const y of [22, 62]) block(x, STREET + y, 19, 34, "#4e3826", "#2f2116");
 
   const image = pen.getImageData(0, 0, WIDTH, HEIGHT);
   for (let index = 0; index < image.data.length; index += 4) {

@@ -33,7 +33,11 @@ const single = (name) => {
   return { name, credit, values: async () => ({ image: await photo(file) }) };
 };
 
-const drawn = (name, draw, field = "image") => ({ name, credit: OWN, values: async () => ({ [field]: await draw() }) });
+const drawn = (name, draw, field = "image") => ({
+  name,
+  credit: OWN,
+  values: async () => ({ [field]: await draw() }),
+});
 
 const turned = (name, degrees, zoom) => ({
   name: `${name}, turned ${degrees}°`,
@@ -44,7 +48,12 @@ const turned = (name, degrees, zoom) => ({
     const { width, height } = bitmap;
     const canvas = h("canvas", { width, height });
     const pen = canvas.getContext("2d");
-    pen.setTransform(new DOMMatrix().translate(width / 2, height / 2).rotate(degrees).scale(zoom));
+    pen.setTransform(
+      new DOMMatrix()
+        .translate(width / 2, height / 2)
+        .rotate(degrees)
+        .scale(zoom),
+    );
     pen.drawImage(bitmap, -width / 2, -height / 2);
     return { image, other: await fileOf(canvas, "turned.png") };
   },
@@ -60,7 +69,11 @@ const motorcycle = {
 };
 
 const eachSpecies = (values) =>
-  SPECIES_NAMES.map((name) => ({ name: name[0].toUpperCase() + name.slice(1), credit: OWN, values: (signal) => values(name, signal) }));
+  SPECIES_NAMES.map((name) => ({
+    name: name[0].toUpperCase() + name.slice(1),
+    credit: OWN,
+    values: (signal) => values(name, signal),
+  }));
 
 /** Search needs something to find, so the first such sample makes a collection. */
 async function searchable(species, signal) {
@@ -68,11 +81,19 @@ async function searchable(species, signal) {
   const size = collections.find(({ name }) => name === COLLECTION)?.size ?? 0;
   if (size < SPECIES_NAMES.length * POSES.length) {
     const add = async (mesh) => {
-      const values = [["name", COLLECTION], ["meshes", mesh]];
-      const job = await ended(await (await operationNamed("mesh-retrieval add").call(values)).json(), signal);
+      const values = [
+        ["name", COLLECTION],
+        ["meshes", mesh],
+      ];
+      const job = await ended(
+        await (await operationNamed("mesh-retrieval add").call(values)).json(),
+        signal,
+      );
       if (job.error) throw new Error(job.error.detail);
     };
-    await Promise.all(SPECIES_NAMES.flatMap((name) => POSES.map((pose) => add(creature(name, pose)))));
+    await Promise.all(
+      SPECIES_NAMES.flatMap((name) => POSES.map((pose) => add(creature(name, pose)))),
+    );
   }
   return { name: COLLECTION, mesh: creature(species, 4) };
 }
@@ -89,7 +110,10 @@ const SAMPLES = {
   "detection detect": [drawn("Drawn street", drawnStreet)],
   "facade-parser parse": [drawn("Drawn facade", drawnFacade)],
   "mesh-retrieval describe": eachSpecies(async (name) => ({ mesh: creature(name, 1) })),
-  "mesh-retrieval correspond": eachSpecies(async (name) => ({ mesh: creature(name, 1), other: creature(name, 2) })),
+  "mesh-retrieval correspond": eachSpecies(async (name) => ({
+    mesh: creature(name, 1),
+    other: creature(name, 2),
+  })),
   "mesh-retrieval search": eachSpecies(searchable),
 };
 

@@ -8,7 +8,12 @@ const [WIDTH, HEIGHT, HORIZON] = [720, 440, 130];
 /** Someone one unit tall, standing at the origin. `stride` parts the legs, from 0 to 1. */
 export function walker(pen, { coat, trousers, skin, stride, arm }) {
   const limb = (colour, width, ...points) => {
-    Object.assign(pen, { strokeStyle: colour, lineWidth: width, lineCap: "round", lineJoin: "round" });
+    Object.assign(pen, {
+      strokeStyle: colour,
+      lineWidth: width,
+      lineCap: "round",
+      lineJoin: "round",
+    });
     pen.stroke(new Path2D(`M${points.join(" ")}`));
   };
   for (const side of [-1, 1]) {
@@ -38,7 +43,11 @@ const WALKERS = [
 export function drawnStreet() {
   const canvas = h("canvas", { width: WIDTH, height: HEIGHT });
   const pen = canvas.getContext("2d");
-  for (const [top, colour] of [[0, "#d9cfbd"], [HORIZON + 115, "#8f8a82"], [HORIZON + 125, "#b5b2ab"]]) {
+  for (const [top, colour] of [
+    [0, "#d9cfbd"],
+    [HORIZON + 115, "#8f8a82"],
+    [HORIZON + 125, "#b5b2ab"],
+  ]) {
     pen.fillStyle = colour;
     pen.fillRect(0, top, WIDTH, HEIGHT);
   }

@@ -11,14 +11,26 @@ export function boxesView(answer, photo) {
     svg(
       "g",
       { class: "object", color: colourOf(labels.indexOf(label)) },
-      svg("g", { class: "parts" }, parts.map((part) => boxOf(part.box))),
+      svg(
+        "g",
+        { class: "parts" },
+        parts.map((part) => boxOf(part.box)),
+      ),
       boxOf(box),
-      svg("text", { x: box[0] + size / 3, y: box[1] + size * 1.1, "font-size": size }, `${label} ${score.toFixed(2)}`),
+      svg(
+        "text",
+        { x: box[0] + size / 3, y: box[1] + size * 1.1, "font-size": size },
+        `${label} ${score.toFixed(2)}`,
+      ),
     ),
   );
   const layer = vectors(answer, groups);
   if (!detections.length) {
-    return stage(answer, [photo], h("span", {}, "Nothing was found. A lower threshold finds more."));
+    return stage(
+      answer,
+      [photo],
+      h("span", {}, "Nothing was found. A lower threshold finds more."),
+    );
   }
   const scores = detections.map((each) => each.score);
   const min = Math.floor(scores.at(-1) * 100) / 100;

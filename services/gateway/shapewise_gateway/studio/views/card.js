@@ -16,7 +16,8 @@ export function cardView(service, model) {
     return field ? h("a", { class: "button", href }, `Try in ${name}`) : [];
   });
   uses[0]?.classList.add("primary");
-  const exported = async () => save(await download(`${path}/export`, "application/zip"), `${model.name}.model`);
+  const exported = async () =>
+    save(await download(`${path}/export`, "application/zip"), `${model.name}.model`);
   const remove = async () => {
     if (!confirm(`Delete ${reference}? This cannot be undone.`)) return;
     await send(path, { method: "DELETE" });
@@ -45,9 +46,19 @@ export function cardView(service, model) {
         "div",
         {},
         part("Scores", Object.entries(model.scores)),
-        part("Training", about.map((name) => [words(name), model[name]])),
+        part(
+          "Training",
+          about.map((name) => [words(name), model[name]]),
+        ),
         part("Options", Object.entries(model.options)),
-        model.notes.length > 0 && [h("h3", {}, "Notes"), h("ul", {}, model.notes.map((note) => h("li", {}, note)))],
+        model.notes.length > 0 && [
+          h("h3", {}, "Notes"),
+          h(
+            "ul",
+            {},
+            model.notes.map((note) => h("li", {}, note)),
+          ),
+        ],
       ),
       plot,
     ),

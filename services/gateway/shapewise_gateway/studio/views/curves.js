@@ -7,7 +7,9 @@ const SHOWN_AT_FIRST = 60;
 
 function drawn({ points, radii = [], closed, cost, score }, rank) {
   const centres = points.map(({ x, y }) => [x + 0.5, y + 0.5]);
-  const discs = radii.map((r, index) => svg("circle", { cx: centres[index][0], cy: centres[index][1], r }));
+  const discs = radii.map((r, index) =>
+    svg("circle", { cx: centres[index][0], cy: centres[index][1], r }),
+  );
   const merit = cost === undefined ? `score ${number(score)}` : `cost ${number(cost)}`;
   return svg(
     "g",
@@ -21,7 +23,8 @@ function drawn({ points, radii = [], closed, cost, score }, rank) {
 export function curvesView(answer, curves, photo) {
   const groups = curves.map(drawn);
   const layer = vectors(answer, groups);
-  const showBest = (count) => groups.forEach((group, rank) => group.classList.toggle("gone", rank >= count));
+  const showBest = (count) =>
+    groups.forEach((group, rank) => group.classList.toggle("gone", rank >= count));
   const range = { max: curves.length, step: 1, value: Math.min(curves.length, SHOWN_AT_FIRST) };
   const widths =
     curves[0]?.radii &&

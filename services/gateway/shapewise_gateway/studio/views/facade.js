@@ -27,6 +27,10 @@ export async function facadeView(answer, photo) {
       fader("Labels", labels, photo ? 0.4 : 1),
       fader("Outlines", outlines, 1),
     ),
-    h("div", { class: "buttons hint" }, answer.classes.map((each) => h("span", {}, swatch(each)))),
+    h(
+      "div",
+      { class: "buttons hint" },
+      answer.classes.map((each) => h("span", {}, swatch(each))),
+    ),
   ];
 }

@@ -9,12 +9,22 @@ const CHUNK_HEADER = 8;
 export async function readGlb(blob) {
   const content = await blob.arrayBuffer();
   const jsonLength = new DataView(content).getUint32(12, true);
-  const gltf = JSON.parse(new TextDecoder().decode(new Uint8Array(content, JSON_START, jsonLength)));
+  const gltf = JSON.parse(
+    new TextDecoder().decode(new Uint8Array(content, JSON_START, jsonLength)),
+  );
   const start = (view) => JSON_START + jsonLength + CHUNK_HEADER + (view.byteOffset ?? 0);
 
   function accessed(index) {
     if (index === undefined) return null;
-    const { bufferView, byteOffset = 0, componentType, count, type, min, max } = gltf.accessors[index];
+    const {
+      bufferView,
+      byteOffset = 0,
+      componentType,
+      count,
+      type,
+      min,
+      max,
+    } = gltf.accessors[index];
     const offset = start(gltf.bufferViews[bufferView]) + byteOffset;
     const values = new ARRAYS[componentType](content, offset, count * WIDTHS[type]);
     return { values, width: WIDTHS[type], componentType, count, min, max };
@@ -40,6 +50,7 @@ export async function readGlb(blob) {
         image: images[gltf.textures?.[look.baseColorTexture?.index]?.source],
       };
     });
-  const corner = (pick, end) => [0, 1, 2].map((axis) => pick(...primitives.map((each) => each.position[end][axis])));
+  const corner = (pick, end) =>
+    [0, 1, 2].map((axis) => pick(...primitives.map((each) => each.position[end][axis])));
   return { primitives, low: corner(Math.min, "min"), high: corner(Math.max, "max") };
 }

@@ -21,10 +21,13 @@ const pictureView = async (blob) => {
   return stage({ width: picture.naturalWidth, height: picture.naturalHeight }, picture);
 };
 const videoView = (blob) =>
-  Object.assign(h("video", { src: addressOf(blob), controls: true, loop: true, playsinline: true }), {
-    muted: true,
-    autoplay: !matchMedia("(prefers-reduced-motion)").matches,
-  });
+  Object.assign(
+    h("video", { src: addressOf(blob), controls: true, loop: true, playsinline: true }),
+    {
+      muted: true,
+      autoplay: !matchMedia("(prefers-reduced-motion)").matches,
+    },
+  );
 
 const RENDERINGS = {
   "image/png": ["Picture", pictureView],

@@ -45,7 +45,10 @@ function renderer() {
   const gl = h("canvas").getContext("webgl2");
   if (!gl) throw new Error("This browser has no WebGL. Download the .glb to see it elsewhere.");
   const program = gl.createProgram();
-  for (const [kind, source] of [[gl.VERTEX_SHADER, VERTEX_SHADER], [gl.FRAGMENT_SHADER, FRAGMENT_SHADER]]) {
+  for (const [kind, source] of [
+    [gl.VERTEX_SHADER, VERTEX_SHADER],
+    [gl.FRAGMENT_SHADER, FRAGMENT_SHADER],
+  ]) {
     const shader = gl.createShader(kind);
     gl.shaderSource(shader, source);
     gl.compileShader(shader);
@@ -109,7 +112,9 @@ export async function solidView(blob) {
 
   function move([right, down] = [0, 0], factor = 1) {
     [yaw, pitch, zoom] = [yaw + right, pitch + down, Math.min(Math.max(zoom * factor, 0.3), 30)];
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+      Math.round(side * devicePixelRatio),
+    );
     if (!width) return;
     for (const each of [canvas, gl.canvas]) Object.assign(each, { width, height });
     const placing = new DOMMatrix()
@@ -127,7 +132,8 @@ export async function solidView(blob) {
   }
 
   canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
-  canvas.onpointermove = (event) => event.buttons && move([event.movementX / 2, event.movementY / 2]);
+  canvas.onpointermove = (event) =>
+    event.buttons && move([event.movementX / 2, event.movementY / 2]);
   canvas.onwheel = (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
@@ -145,5 +151,8 @@ export async function solidView(blob) {
     button("−", () => move(undefined, ZOOMS["-"]), { "aria-label": "Zoom out" }),
     button("+", () => move(undefined, ZOOMS["+"]), { "aria-label": "Zoom in" }),
   );
-  return [canvas, h("div", { class: "tools" }, h("span", { class: "hint" }, "Drag to turn it."), zooms)];
+  return [
+    canvas,
+    h("div", { class: "tools" }, h("span", { class: "hint" }, "Drag to turn it."), zooms),
+  ];
 }

@@ -12,7 +12,13 @@ export function meshCard(collection, id, ...captions) {
     (blob) => (picture.src = addressOf(blob)),
     (error) => (picture.alt = error.message),
   );
-  return h("li", {}, picture, h("strong", {}, id), captions.map((each) => h("span", { class: "hint" }, each)));
+  return h(
+    "li",
+    {},
+    picture,
+    h("strong", {}, id),
+    captions.map((each) => h("span", { class: "hint" }, each)),
+  );
 }
 
 export const rankingView = (collection, matches) =>
@@ -21,5 +27,7 @@ export const rankingView = (collection, matches) =>
     { class: "thumbnails" },
     matches
       .slice(0, MOST_RANKED)
-      .map(({ id, distance }, rank) => meshCard(collection, id, `No. ${rank + 1}, at ${distance.toFixed(2)}`)),
+      .map(({ id, distance }, rank) =>
+        meshCard(collection, id, `No. ${rank + 1}, at ${distance.toFixed(2)}`),
+      ),
   );

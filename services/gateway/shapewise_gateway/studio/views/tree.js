@@ -26,13 +26,23 @@ export function treeView(answer, nodes, photo) {
     const { symbol, rule, box } = nodes[index];
     const parts = below(index);
     const point = () =>
-      show(layer, boxOf(box, { class: "chosen" }), parts.map((each) => boxOf(nodes[each].box, { class: "element" })));
+      show(
+        layer,
+        boxOf(box, { class: "chosen" }),
+        parts.map((each) => boxOf(nodes[each].box, { class: "element" })),
+      );
     const pointing = { onpointerenter: point, onfocus: point };
     if (!depth) point();
     if (!parts.length) return h("div", { class: "leaf", tabindex: 0, ...pointing }, symbol);
-    const summary = h("summary", pointing, symbol, rule && h("span", { class: "hint" }, ` → ${rule}`));
+    const summary = h(
+      "summary",
+      pointing,
+      symbol,
+      rule && h("span", { class: "hint" }, ` → ${rule}`),
+    );
     const unfold = () =>
-      folder.childElementCount === 1 && folder.append(...parts.map((each) => branch(each, depth + 1)));
+      folder.childElementCount === 1 &&
+      folder.append(...parts.map((each) => branch(each, depth + 1)));
     const folder = h("details", { open: depth < OPEN_DEPTH, ontoggle: unfold }, summary);
     return folder;
   }
@@ -40,7 +50,11 @@ export function treeView(answer, nodes, photo) {
   return h(
     "div",
     { class: "beside" },
-    h("div", { class: "tree" }, children.get(null).map((root) => branch(root, 0))),
+    h(
+      "div",
+      { class: "tree" },
+      children.get(null).map((root) => branch(root, 0)),
+    ),
     h("div", {}, stage(answer, [photo, layer], fader("Photo", photo, 0.8))),
   );
 }
