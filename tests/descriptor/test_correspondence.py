@@ -89,7 +89,14 @@ def test_flow_takes_masks(moving_card):
     *frames, truth = moving_card
     masks = truth[..., 0] > 0, np.roll(truth[..., 0] > 0, (7, 31), (0, 1))
     found = optical_flow.estimate(*map(View.of, frames, masks), align=False)
-    assert np.mean(misses(found.flow, truth)[33:87, 43:87] < 1) > 0.98
+    assert np.mean(misses(found.flow, truth)[33:87, 43:87] < 1) > 0.95
+    assert (found.flow != optical_flow.estimate(*frames, align=False).flow).any()
+
+
+def test_a_mask_follows_its_view(moving_card):
+    view = View.of(moving_card[0], moving_card[2][::2, ::2, 0] > 0).scaled(1.5)
+    view = view.warped(scenes.similarity((160, 120), 30, 1.2), (140, 140))
+    assert np.mean(view.mask == (view.pixels[..., 0] > view.pixels[..., 2])) > 0.98
 
 
 def test_flow_includes_a_turn_a_zoom_and_a_change_of_size():

@@ -14,6 +14,7 @@ from shapewise_core.compute import parallel
 from shapewise_core.compute.simd import LANES
 from shapewise_core.errors import InvalidInputError, TooLargeError
 from shapewise_core.settings import check_limit, settings
+from shapewise_core.vision.curve_maps import check_pixels
 from shapewise_descriptor.dense import atlas, lanes, scale_space, segmentation, sid, sift
 from shapewise_descriptor.dense.atlas import CHUNK, PITCH
 from shapewise_descriptor.dense.lanes import DIMENSIONS
@@ -103,14 +104,6 @@ def describe_densely(
     height, width = pixels.shape[:2]
     descriptors = _describe(pixels, recipe, mask, *_grid((width, height), step), np.uint8)
     return descriptors.reshape(-(-height // step), -(-width // step), DIMENSIONS)
-
-
-def check_pixels(pixels: Bytes) -> None:
-    """Refuse anything but an RGB picture."""
-    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
-        raise InvalidInputError(
-            f"pixels must be uint8 of shape (height, width, 3), not {pixels.dtype} {pixels.shape}"
-        )
 
 
 def default_step(size: tuple[int, int]) -> int:
