@@ -88,6 +88,13 @@ def test_lines_go_straight_through_gaps_and_crossings():
     np.testing.assert_allclose(ends, [[(40, 60), (440, 260)], [(220, 290), (260, 30)]], atol=2)
 
 
+def test_dense_texture_is_thinned_out_and_the_circle_in_it_is_kept():
+    noise = np.random.default_rng(0).random((321, 481)) < 0.3
+    pieces = from_edges(np.where(ring(7), ring(), noise).astype(np.float32))
+    assert len(pieces.ends) < 2600
+    assert off_the_circle(group(pieces, max_contours=1)[0]) < 1.5
+
+
 def test_closed_chooses_the_kind():
     pieces = from_edges(cv2.line(ring(), (20, 20), (20, 300), 1))
     assert [one.closed for one in group(pieces)] == [True, False]

@@ -31,12 +31,14 @@ class _Ends(NamedTuple):
     loose: Bools
     """Whether it is at a corner, a junction or a dead end."""
     supports: Longs
+    most_unseen: float
 
 
-def propose(segments: Segments, gap_cost: float) -> tuple[Longs, Doubles, Doubles]:
+def propose(segments: Segments, gap_cost: float, scale: float) -> tuple[Longs, Doubles, Doubles]:
     """(C, 2) pairs of ends along curves, across junctions and over gaps; their gaps and bends.
 
-    `gap_cost` is the bend that a pixel of gap is worth, when choosing among connections.
+    `gap_cost` is the bend that a pixel of gap is worth, when choosing among connections. `scale`
+    is the size of the map over that of a usual one.
     """
     points, headings = segments.ends.reshape(-1, 2), segments.headings
     last = 2 * np.flatnonzero(np.diff(segments.chains) == 0) + 1
@@ -45,7 +47,8 @@ def propose(segments: Segments, gap_cost: float) -> tuple[Longs, Doubles, Double
     loose[along[(headings[last] * headings[last + 1]).sum(axis=1) < -_CORNER]] = False
     setbacks = np.minimum(np.repeat(segments.lengths, 2) / 2, _ANCHOR)
     anchors = points - headings * setbacks[:, None]
-    ends = _Ends(points, anchors, headings, loose, np.repeat(segments.supports, 2))
+    most_unseen = _MOST_UNSEEN * max(scale, 1.0)
+    ends = _Ends(points, anchors, headings, loose, segments.supports.repeat(2), most_unseen)
 
     diagonal = segments.diagonal
     _, place, sharers = np.unique(points @ [1, 1j], return_inverse=True, return_counts=True)
@@ -77,7 +80,7 @@ def _elastica(ends: _Ends, a: int, b: int, gap: float) -> tuple[float, float]:
     arriving = np.arctan2(bx * dy - by * dx, -bx * dx - by * dy)
     turning = leaving * leaving + arriving * arriving - leaving * arriving
     chord = np.sqrt(dx * dx + dy * dy)
-    unseen = min(1 + max(gap - _NEAR, 0.0) / _UNSEEN, _MOST_UNSEEN)
+    unseen = min(1 + max(gap - _NEAR, 0.0) / _UNSEEN, ends.most_unseen)
     widest = max(abs(leaving), abs(arriving)) if chord > 0.5 else np.pi
     return 4 * turning / (chord + _SOFTENING) * unseen, widest
 
@@ -96,24 +99,25 @@ def _bridges(
 ) -> Longs:
     """Each loose end's cheapest connections, and the boldest: cheapest per pixel that they join."""
     places, order, band_step = filed
+    points, _, headings, loose, supports, _ = ends
     kept = _CHEAPEST + _BOLDEST
     bridges, count = np.empty((kept * len(reaches), 2), np.int64), 0
     costs, others = np.empty(kept), np.empty(kept, np.int64)
     for a in range(len(reaches)):
-        if not ends.loose[a]:
+        if not loose[a]:
             continue
-        x, y, reach = ends.points[a, 0], ends.points[a, 1], reaches[a]
+        x, y, reach = points[a, 0], points[a, 1], reaches[a]
         costs[:] = np.inf
         for band in range(int(max(y - reach, 0) / _BAND), int((y + reach) / _BAND) + 1):
             at = _first_from(places, band * band_step + x - reach)
             while at < len(places) and places[at] <= band * band_step + x + reach:
                 b, at = order[at], at + 1
-                dx, dy = ends.points[b, 0] - x, ends.points[b, 1] - y
+                dx, dy = points[b, 0] - x, points[b, 1] - y
                 gap = np.sqrt(dx * dx + dy * dy)
-                leaving = dx * ends.headings[a, 0] + dy * ends.headings[a, 1]
-                arriving = -dx * ends.headings[b, 0] - dy * ends.headings[b, 1]
-                facing = ends.loose[b] & (min(leaving, arriving) > -_ANCHOR)
-                joined = min(ends.supports[a], ends.supports[b])
+                leaving = dx * headings[a, 0] + dy * headings[a, 1]
+                arriving = -dx * headings[b, 0] - dy * headings[b, 1]
+                facing = loose[b] & (min(leaving, arriving) > -_ANCHOR)
+                joined = min(supports[a], supports[b])
                 hopeless = gap_cost * gap > max(costs[_CHEAPEST - 1], costs[-1] * joined)
                 if hopeless | (a >> 1 == b >> 1) | (gap > (reach if facing else _NEAR)):
                     continue

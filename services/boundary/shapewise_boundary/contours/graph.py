@@ -74,6 +74,6 @@ def build(segments: Segments, costs: Costs) -> Graph:
     surprises, lengths = np.maximum(-np.log(segments.strengths), 0), segments.lengths
     gap_cost = costs.gap + float(np.quantile(surprises, _FAINTEST))
     elastica, termination = costs.elastica * scale, costs.termination * scale
-    ends, gaps, bends = connections.propose(segments, gap_cost / elastica)
+    ends, gaps, bends = connections.propose(segments, gap_cost / elastica, scale)
     weights = gap_cost * gaps + elastica * bends
     return Graph(surprises * lengths, lengths, ends, weights, gaps, bends, gap_cost, termination)

@@ -18,6 +18,8 @@ FLOOR = 0.05
 """Weaker pixels are no part of any segment."""
 
 _PLAIN_RADIUS = 4  # A detector's faint guesses in a plain area this large are not followed.
+# In a web of texture, grouping takes far longer than the segments' number suggests.
+_ALWAYS_KEPT, _PIXELS_PER_SEGMENT = 2500, 130
 _ARCH_SIGMA = 2.0
 _ARCH = 0.9  # On a line or a plateau a pixel is at least this share of the mean around it.
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -90,13 +92,24 @@ def _fitted(lines: Bools, ridges: Floats, strength: Floats) -> Segments:
     chains = polylines.trace(lines, ridges)
     spans = polylines.straight_spans(chains)
     spans = spans[(chains.points[spans[:, 0]] != chains.points[spans[:, 1]]).any(axis=1)]
+    strengths = np.exp(polylines.span_means(np.log(strength.flat[chains.pixels]), spans))
+    owners = np.searchsorted(chains.starts, spans[:, 0], "right") - 1
+    most = max(_ALWAYS_KEPT, lines.size // _PIXELS_PER_SEGMENT)
+    kept = _most_evident(owners, strengths * (spans[:, 1] - spans[:, 0]), most)
     traced = np.zeros(lines.shape, np.uint8)
     traced.flat[chains.pixels] = 1
     webs = cv2.connectedComponents(traced)[1].ravel()[chains.pixels]
     return Segments(
-        ends=chains.points[spans],
-        strengths=np.exp(polylines.span_means(np.log(strength.flat[chains.pixels]), spans)),
-        chains=np.searchsorted(chains.starts, spans[:, 0], "right") - 1,
-        supports=np.bincount(webs)[webs[spans[:, 0]]],
+        ends=chains.points[spans[kept]],
+        strengths=strengths[kept],
+        chains=owners[kept],
+        supports=np.bincount(webs)[webs[spans[kept, 0]]],
         shape=lines.shape,
     )
+
+
+def _most_evident(chains: Longs, evidence: Doubles, most: int) -> Bools:
+    """Which segments to keep: whole chains, the longest and strongest first, until `most`."""
+    order = np.argsort(-np.bincount(chains, evidence), kind="stable")
+    sizes = np.bincount(chains)[order]
+    return np.isin(chains, order[np.cumsum(sizes) - sizes < most])
