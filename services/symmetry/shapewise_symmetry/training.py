@@ -6,19 +6,20 @@ from typing import Literal
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.curve_training import train_detector
 from shapewise_core.learning.model_file import ModelFile
+from shapewise_core.learning.network.tuning import has_torch
 from shapewise_core.media.archives import Archive
 from shapewise_core.media.curve_labels import LabelKind
 from shapewise_symmetry.detection import TOLERANCE, WORKING_SIDE, finder, load
 from shapewise_symmetry.mil import training as mil
 from shapewise_symmetry.net import training as net
 
-Method = Literal["mil", "net"]
+Method = Literal["auto", "mil", "net"]
 
 
 def train(
     dataset: Archive,
     *,
-    method: Method = "mil",
+    method: Method = "auto",
     labels: LabelKind = "auto",
     spectral: bool = False,
     steps: int | None = None,
@@ -27,12 +28,15 @@ def train(
 ) -> ModelFile:
     """Train a symmetry detector on ``images/`` beside ``labels/`` or ``masks/``.
 
+    The method ``auto`` is ``net``, which is far more accurate, wherever PyTorch is installed.
     `labels` says whether the pictures hold the axes as ``lines``, or the objects as ``regions``,
     whose pruned skeletons are then taken. `spectral` gives ``mil`` a second pass with normalised
     cuts, and `steps` is how long ``net`` is tuned. Everything is first reduced to `max_side`.
     """
+    if method == "auto":
+        method = "net" if steps is not None or (has_torch() and not spectral) else "mil"
     if method not in ("mil", "net"):
-        raise InvalidInputError(f"method is {method!r}; it must be mil or net")
+        raise InvalidInputError(f"method is {method!r}; it must be auto, mil or net")
     if spectral if method == "net" else steps is not None:
         raise InvalidInputError("spectral is an option of method mil, and steps of method net")
     learn = (

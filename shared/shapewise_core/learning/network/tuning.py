@@ -15,9 +15,14 @@ Pair = tuple[Bytes, Bytes]
 TUNING_RATE = 1e-3
 
 
+def has_torch() -> bool:
+    """Whether networks can be trained here."""
+    return util.find_spec("torch") is not None
+
+
 def planned_steps(images: int, steps: int | None) -> int:
     """`steps`, or a few minutes' worth that grows with the `images`. Refuses what cannot run."""
-    if util.find_spec("torch") is None:
+    if not has_torch():
         raise InvalidInputError("method net needs PyTorch: install Shapewise's extra named torch")
     if not images or (steps is not None and steps < 1):
         raise InvalidInputError("training needs at least one image and one step")
