@@ -81,9 +81,9 @@ def test_the_atlas_interpolates_runs_and_lone_points(seed, stride, width):
 
 
 @pytest.mark.parametrize("kind", ["sid", "sid-rot"])
-@pytest.mark.parametrize("masked", [False, True])
-def test_sid_is_the_modulus_of_the_gated_log_polar_table(kind, masked):
-    recipe = Recipe(kind, radius=60, sharpness=0.3)
+@pytest.mark.parametrize(("masked", "radius"), [(False, 60), (True, 60), (False, 2), (True, 8)])
+def test_sid_is_the_modulus_of_the_gated_log_polar_table(kind, masked, radius):
+    recipe = Recipe(kind, radius, sharpness=0.3)
     matte = scenes.texture(200, 150, 5)[..., 0] / np.float32(255) * masked
     vectors = sampled(segmentation.from_mask(matte).layers(layers_of(recipe)), POINTS)
     gates = np.exp(-recipe.sharpness * np.square(vectors[:, :-1] - vectors[:, -1:]).sum(axis=2))

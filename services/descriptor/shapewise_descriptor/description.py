@@ -16,7 +16,7 @@ from shapewise_core.errors import InvalidInputError, TooLargeError
 from shapewise_core.settings import check_limit, settings
 from shapewise_core.vision.curve_maps import check_pixels
 from shapewise_descriptor.dense import atlas, lanes, scale_space, segmentation, sid, sift
-from shapewise_descriptor.dense.atlas import CHUNK, PITCH
+from shapewise_descriptor.dense.atlas import CHUNK
 from shapewise_descriptor.dense.lanes import DIMENSIONS
 from shapewise_descriptor.dense.segmentation import Mask, Method
 
@@ -177,7 +177,7 @@ def _describe(
         regions = embedding and atlas.pack(embedding.layers(layers), band)
         samples = measures.room()
         vectors = regions.room() if regions else samples
-        gates = np.ones((len(measures.probes), PITCH), np.float32)
+        gates = np.empty_like(samples[0]) if regions else lanes.OPEN_GATES
         batches = np.empty((CHUNK // LANES, DIMENSIONS, LANES), np.float32)
         for start in range(0, len(places), CHUNK):
             chunk = places[start : start + CHUNK]

@@ -1,4 +1,4 @@
-"""The last steps of any descriptor, on batches of (DIMENSIONS, LANES) values: a lane per point."""
+"""Steps that all descriptors share, on batches of (DIMENSIONS, LANES) values: a lane per point."""
 
 from typing import Any
 
@@ -13,6 +13,14 @@ from shapewise_core.compute.simd import LANES, load, store
 DIMENSIONS = 128
 BYTE_SCALE = 512
 """What a descriptor is multiplied by to be held in bytes, as in Lowe's SIFT files."""
+OPEN_GATES = np.ones((1, LANES), np.float32)
+"""Stands for gates that let everything through, and takes no room in the cache."""
+
+
+@kernel(inline=True)
+def gate(gates: Floats, at: int) -> simd.Vector:
+    """The weights of the samples at a flat offset."""
+    return load(gates, at * (len(gates) > 1))
 
 
 @kernel(inline=True)

@@ -36,8 +36,8 @@ SECTORS = 8
 _GROWTH = 1.29  # From one ring to the next.
 _INNERMOST = 4.0  # Pixels. Smaller rings see noise and the pixel grid.
 _FLOOR = 0.05
-_RADIAL_ROWS = 8  # The cosines and sines of the radial frequencies, padded for `simd.multiply`.
 _CELL = CHANNELS * LANES
+_RING = RAYS * 2 * LANES
 _RAY_SPECTRUM = (2 * RADIAL_FREQUENCIES + 1) * _CELL
 
 
@@ -45,7 +45,8 @@ class Spectrum(NamedTuple):
     """A truncated two-dimensional Fourier transform as real matrices."""
 
     radial: Floats
-    """(8, rings)."""
+    """(2, TILE_ROWS, half the rings): cosines for the sum of a ring and its mirror image about the
+    ray's middle, and sines for their difference. That halves the work."""
     angular: Floats
     """(rows, RAYS)."""
     terms: Longs
@@ -88,9 +89,13 @@ def pattern(radius: int, *, turning: bool) -> Sid:
 
 def _spectrum(rings: int, angles: Doubles, turning: bool) -> Spectrum:
     # Zoom pushes rings off one end of the ray and on at the other, so the ends count for less.
-    along = (np.arange(rings) + 0.5) / rings
+    along = (np.arange((rings + 1) // 2) + 0.5) / rings
     window = np.sqrt(np.sin(np.pi * along)) / rings
-    radial = window * _waves(2 * np.pi * along / RADIAL_PERIOD, RADIAL_FREQUENCIES)
+    window[rings // 2 :] /= 2  # A middle ring is its own mirror image.
+    waves = window * _waves(2 * np.pi * (along - 0.5) / RADIAL_PERIOD, RADIAL_FREQUENCIES)
+    radial = np.zeros((2, TILE_ROWS, len(along)))
+    radial[0, : RADIAL_FREQUENCIES + 1] = waves[: RADIAL_FREQUENCIES + 1]
+    radial[1, :RADIAL_FREQUENCIES] = waves[RADIAL_FREQUENCIES + 1 :]
     frequencies = range(RADIAL_FREQUENCIES + 1)
     if turning:
         angular = _waves(angles, ANGULAR_FREQUENCIES) / RAYS
@@ -115,7 +120,6 @@ def _spectrum(rings: int, angles: Doubles, turning: bool) -> Spectrum:
     for (cos_u, sin_u), v, sign in pairs:
         cos_v, sin_v = _wave_rows(v, RADIAL_FREQUENCIES)
         terms.append((at(cos_v, cos_u), at(sin_v, sin_u), at(cos_v, sin_u), at(sin_v, cos_u), sign))
-    radial = np.pad(radial, ((0, _RADIAL_ROWS - len(radial)), (0, 0)))
     return Spectrum(radial.astype(np.float32), angular.astype(np.float32), np.array(terms))
 
 
@@ -148,19 +152,22 @@ def _transform(
     terms: Longs,
     batches: Floats,
 ) -> None:
-    rings, rows = radial.shape[1], len(angular)
-    ray_size = (rings + 1) * _CELL  # Not a power of two, which would crowd one set of the cache.
-    table = _aligned(RAYS * ray_size)
-    derivatives = _aligned(RAYS * 2 * LANES)
-    spectra = _aligned(RAYS * _RAY_SPECTRUM + _CELL)
+    half, rows = radial.shape[2], len(angular)
+    table = _aligned(RAYS * (2 * half + 1) * _CELL)
+    derivatives = _aligned(2 * _RING)
+    spectra = _aligned(RAYS * _RAY_SPECTRUM + TILE_ROWS * _CELL)
     sums = _aligned(rows * _RAY_SPECTRUM + _CELL)
     sums[-_CELL:] = 0
     for index in range(len(batches)):
         _measure(samples, gates, index * LANES, directions, derivatives, table)
-        for ray in range(RAYS):  # The padding row is overwritten by the next ray.
-            source, target = ray * ray_size, ray * _RAY_SPECTRUM
-            shape = _RADIAL_ROWS, rings, _CELL
-            simd.multiply(radial, 0, (rings, 1), table, source, spectra, target, shape, False)
+        for ray in range(RAYS):
+            for odd in range(2):  # Rows of padding are overwritten by the next product.
+                waves, source = odd * TILE_ROWS * half, (ray * (2 * half + 1) + odd * half) * _CELL
+                target = ray * _RAY_SPECTRUM + odd * (RADIAL_FREQUENCIES + 1) * _CELL
+                shape = TILE_ROWS, half, _CELL
+                simd.multiply(
+                    radial, waves, (half, 1), table, source, spectra, target, shape, False
+                )
         shape = rows, RAYS, _RAY_SPECTRUM
         simd.multiply(angular, 0, (RAYS, 1), spectra, 0, sums, 0, shape, False)
         _moduli(sums, terms, batches[index])
@@ -176,27 +183,43 @@ def _measure(
     derivatives: Floats,
     table: Floats,
 ) -> None:
-    """Fill the log-polar table, [ray][ring][channel][lane], each ring free of its contrast."""
-    rings, plane = samples.shape[1] // RAYS, samples.shape[1] * PITCH
-    for ring in range(rings):
-        energy, support = simd.splat(0), simd.splat(1)
-        for ray in range(RAYS):
-            at = (ring * RAYS + ray) * PITCH + point
-            x, y, gate = load(samples, at), load(samples, at + plane), load(gates, at)
-            cos, sin = simd.broadcast(directions, 2 * ray), simd.broadcast(directions, 2 * ray + 1)
-            along, across = x * cos + y * sin, y * cos - x * sin
-            store(derivatives, 2 * ray * LANES, along * gate)
-            store(derivatives, (2 * ray + 1) * LANES, across * gate)
-            energy += (x * x + y * y) * gate
-            support += gate
-        scale = simd.inverse(simd.sqrt(energy * simd.inverse(support) + FAINT * FAINT))
+    """Fill the folded log-polar table: [ray][sums, differences, a gap][channel][lane].
+
+    The gap keeps the rays from lying a power of two apart, which would crowd one set of the cache.
+    """
+    rings = samples.shape[1] // RAYS
+    half = (rings + 1) // 2
+    for ring in range(half):
+        at, mirrored = ring * RAYS * PITCH + point, (rings - 1 - ring) * RAYS * PITCH + point
+        inner_scale = _steer(samples, gates, at, directions, derivatives, 0)
+        outer_scale = _steer(samples, gates, mirrored, directions, derivatives, _RING)
         for ray in range(RAYS):
             for axis in range(2):
-                at = (ray * (rings + 1) + ring) * _CELL + 2 * axis * LANES
-                derivative = load(derivatives, (2 * ray + axis) * LANES) * scale
-                positive = simd.maximum(derivative, 0)
-                store(table, at, positive)
-                store(table, at + LANES, positive - derivative)
+                inner = load(derivatives, (2 * ray + axis) * LANES) * inner_scale
+                outer = load(derivatives, (2 * ray + axis) * LANES + _RING) * outer_scale
+                cell = (ray * (2 * half + 1) + ring) * _CELL + 2 * axis * LANES
+                for channel in (cell, cell + LANES):
+                    near, far = simd.maximum(inner, 0), simd.maximum(outer, 0)
+                    store(table, channel, near + far)
+                    store(table, channel + half * _CELL, near - far)
+                    inner, outer = near - inner, far - outer  # The negative parts.
+
+
+@kernel(inline=True)
+def _steer(
+    samples: Floats, gates: Floats, first: int, directions: Floats, derivatives: Floats, to: int
+) -> simd.Vector:
+    """Write one ring's gated derivatives along and across the rays. Gives one over its contrast."""
+    energy, support, plane = simd.splat(0), simd.splat(1), samples.shape[1] * PITCH
+    for ray in range(RAYS):
+        at = first + ray * PITCH
+        x, y, gate = load(samples, at), load(samples, at + plane), lanes.gate(gates, at)
+        cos, sin = simd.broadcast(directions, 2 * ray), simd.broadcast(directions, 2 * ray + 1)
+        store(derivatives, to + 2 * ray * LANES, (x * cos + y * sin) * gate)
+        store(derivatives, to + (2 * ray + 1) * LANES, (y * cos - x * sin) * gate)
+        energy += (x * x + y * y) * gate
+        support += gate
+    return simd.inverse(simd.sqrt(energy * simd.inverse(support) + FAINT * FAINT))
 
 
 @kernel(inline=True)

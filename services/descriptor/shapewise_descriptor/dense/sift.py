@@ -81,7 +81,7 @@ def _transform(samples: Floats, gates: Floats, window: Floats, batches: Floats) 
         batch = batches[index]
         for cell in range(CELLS * CELLS):
             at = cell * PITCH + index * LANES
-            weight = load(gates, at) * window[cell]
+            weight = lanes.gate(gates, at) * window[cell]
             for orientation in range(ORIENTATIONS):
                 value = load(samples, orientation * CELLS * CELLS * PITCH + at)
                 store(batch, (cell * ORIENTATIONS + orientation) * LANES, value * weight)
