@@ -66,6 +66,12 @@ def test_sky_beside_a_building_is_not_taken_for_wall(facade, grammar):
     assert np.array_equal(labels[:, 70:-30], LABELS)
 
 
+def test_a_post_beside_a_building_does_not_widen_it(facade):
+    labels = np.pad(LABELS, [(0, 0), (70, 30)], constant_values=drawings.SKY)
+    labels[100:, 2:5] = drawings.WALL
+    assert parsed(labels).survey.wall_area == facade.survey.wall_area
+
+
 def test_merits_without_structure_fit_poorly():
     confetti = np.random.default_rng(0).integers(0, 2, (120, 120)).astype(np.uint8)
     assert parsed(confetti, grammar="toy").fit < 0.6

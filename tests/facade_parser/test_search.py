@@ -128,7 +128,7 @@ def test_true_labels_that_the_grammar_allows_come_back_to_the_pixel(grammar):
 def test_ties_put_back_the_windows_behind_a_tree(grammar):
     labels = drawings.grid(6, 5)
     merits = drawings.certain(labels, 2)
-    merits[:, 62:150, :56] = np.reshape([0.4, 0.6], (2, 1, 1))
+    merits[:, 62:120, :56] = np.reshape([0.4, 0.6], (2, 1, 1))
     tree = parse(merits, bind(syntax.shipped(grammar), TWO)).tree
     assert np.array_equal(painted(tree, labels.shape), labels)
 

@@ -26,6 +26,8 @@ _DECODED_SIDE = 1800
 """Enough to rectify from, and for a texture."""
 _LEAST_BUILT = 0.3
 """A column with less building than this share of a full one's lies beside it."""
+_SLIGHTEST_RUN = 0.05
+"""So does a run of columns that holds less than this share of the building."""
 _LEAST_BUILDING = 0.2
 """A building that fills less of the picture than this is doubted in proportion."""
 
@@ -135,8 +137,12 @@ def _built_columns(merits: Floats, visible: Bytes | None, legend: Legend) -> tup
     """From the first column of pixels that shows a building to the last, unless that is all."""
     planes = merits[~legend.having(*NOT_BUILDING)[:-1], ::4]
     seen = np.ones(planes.shape[1:], np.uint8) if visible is None else visible[::4]
-    shares = (planes.sum(axis=0) * seen).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
-    built = np.flatnonzero(shares > _LEAST_BUILT * np.percentile(shares, 98))
+    masses = (planes.sum(axis=0) * seen).sum(axis=0)
+    shares = masses / np.maximum(seen.sum(axis=0), 1)
+    full = shares > _LEAST_BUILT * np.percentile(shares, 98)
+    runs = np.cumsum(~full)
+    weighty = np.bincount(runs, masses * full) > _SLIGHTEST_RUN * masses.sum()
+    built = np.flatnonzero(full & weighty[runs])
     if not len(built) or built[-1] - built[0] > 0.95 * len(shares):
         return None
     return int(built[0]), int(built[-1]) + 1
