@@ -124,6 +124,56 @@ class DetectedPart(_message.Message):
     box: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, box: _Optional[_Iterable[float]] = ...) -> None: ...
 
+class AlignObjectRequest(_message.Message):
+    __slots__ = ("image", "model", "box", "label", "accept")
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    BOX_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    ACCEPT_FIELD_NUMBER: _ClassVar[int]
+    image: bytes
+    model: str
+    box: _containers.RepeatedScalarFieldContainer[float]
+    label: str
+    accept: str
+    def __init__(self, image: _Optional[bytes] = ..., model: _Optional[str] = ..., box: _Optional[_Iterable[float]] = ..., label: _Optional[str] = ..., accept: _Optional[str] = ...) -> None: ...
+
+class AlignObjectResponse(_message.Message):
+    __slots__ = ("model", "label", "width", "height", "box", "view", "mirrored", "likeness", "coefficients", "deformation", "contours", "content")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    BOX_FIELD_NUMBER: _ClassVar[int]
+    VIEW_FIELD_NUMBER: _ClassVar[int]
+    MIRRORED_FIELD_NUMBER: _ClassVar[int]
+    LIKENESS_FIELD_NUMBER: _ClassVar[int]
+    COEFFICIENTS_FIELD_NUMBER: _ClassVar[int]
+    DEFORMATION_FIELD_NUMBER: _ClassVar[int]
+    CONTOURS_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    label: str
+    width: int
+    height: int
+    box: _containers.RepeatedScalarFieldContainer[float]
+    view: int
+    mirrored: bool
+    likeness: float
+    coefficients: _containers.RepeatedScalarFieldContainer[float]
+    deformation: _arrays_pb2.Array
+    contours: _containers.RepeatedCompositeFieldContainer[TemplateContour]
+    content: bytes
+    def __init__(self, model: _Optional[str] = ..., label: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., box: _Optional[_Iterable[float]] = ..., view: _Optional[int] = ..., mirrored: _Optional[bool] = ..., likeness: _Optional[float] = ..., coefficients: _Optional[_Iterable[float]] = ..., deformation: _Optional[_Union[_arrays_pb2.Array, _Mapping]] = ..., contours: _Optional[_Iterable[_Union[TemplateContour, _Mapping]]] = ..., content: _Optional[bytes] = ...) -> None: ...
+
+class TemplateContour(_message.Message):
+    __slots__ = ("kind", "points")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    points: _containers.RepeatedCompositeFieldContainer[_curves_pb2.CurvePoint]
+    def __init__(self, kind: _Optional[str] = ..., points: _Optional[_Iterable[_Union[_curves_pb2.CurvePoint, _Mapping]]] = ...) -> None: ...
+
 class InspectDetectorRequest(_message.Message):
     __slots__ = ("model", "accept")
     MODEL_FIELD_NUMBER: _ClassVar[int]
@@ -167,7 +217,7 @@ class DetectorComponent(_message.Message):
     def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., parts: _Optional[int] = ...) -> None: ...
 
 class TrainDetectorRequest(_message.Message):
-    __slots__ = ("dataset", "name", "method", "label", "components", "parts", "c", "seed", "rotation", "chamfer", "transfer", "accept")
+    __slots__ = ("dataset", "name", "method", "label", "components", "parts", "c", "seed", "rotation", "chamfer", "transfer", "views", "modes", "articulated", "accept")
     DATASET_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
@@ -179,6 +229,9 @@ class TrainDetectorRequest(_message.Message):
     ROTATION_FIELD_NUMBER: _ClassVar[int]
     CHAMFER_FIELD_NUMBER: _ClassVar[int]
     TRANSFER_FIELD_NUMBER: _ClassVar[int]
+    VIEWS_FIELD_NUMBER: _ClassVar[int]
+    MODES_FIELD_NUMBER: _ClassVar[int]
+    ARTICULATED_FIELD_NUMBER: _ClassVar[int]
     ACCEPT_FIELD_NUMBER: _ClassVar[int]
     dataset: _uploads_pb2.Upload
     name: str
@@ -191,8 +244,11 @@ class TrainDetectorRequest(_message.Message):
     rotation: bool
     chamfer: bool
     transfer: str
+    views: int
+    modes: int
+    articulated: bool
     accept: str
-    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., name: _Optional[str] = ..., method: _Optional[str] = ..., label: _Optional[_Iterable[str]] = ..., components: _Optional[int] = ..., parts: _Optional[int] = ..., c: _Optional[float] = ..., seed: _Optional[int] = ..., rotation: _Optional[bool] = ..., chamfer: _Optional[bool] = ..., transfer: _Optional[str] = ..., accept: _Optional[str] = ...) -> None: ...
+    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., name: _Optional[str] = ..., method: _Optional[str] = ..., label: _Optional[_Iterable[str]] = ..., components: _Optional[int] = ..., parts: _Optional[int] = ..., c: _Optional[float] = ..., seed: _Optional[int] = ..., rotation: _Optional[bool] = ..., chamfer: _Optional[bool] = ..., transfer: _Optional[str] = ..., views: _Optional[int] = ..., modes: _Optional[int] = ..., articulated: _Optional[bool] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class TrainDetectorResponse(_message.Message):
     __slots__ = ("model", "card", "content")

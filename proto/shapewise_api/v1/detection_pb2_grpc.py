@@ -40,6 +40,11 @@ class DetectionServiceStub:
                 request_serializer=shapewise__api_dot_v1_dot_detection__pb2.DetectObjectsRequest.SerializeToString,
                 response_deserializer=shapewise__api_dot_v1_dot_detection__pb2.DetectObjectsResponse.FromString,
                 _registered_method=True)
+        self.AlignObject = channel.unary_unary(
+                '/shapewise_api.v1.DetectionService/AlignObject',
+                request_serializer=shapewise__api_dot_v1_dot_detection__pb2.AlignObjectRequest.SerializeToString,
+                response_deserializer=shapewise__api_dot_v1_dot_detection__pb2.AlignObjectResponse.FromString,
+                _registered_method=True)
         self.InspectDetector = channel.unary_unary(
                 '/shapewise_api.v1.DetectionService/InspectDetector',
                 request_serializer=shapewise__api_dot_v1_dot_detection__pb2.InspectDetectorRequest.SerializeToString,
@@ -63,6 +68,13 @@ class DetectionServiceServicer:
 
     def DetectObjects(self, request, context):
         """Find the objects that one model or several know. By default, standing people.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AlignObject(self, request, context):
+        """Bend an `aam` model's template to fit the object in a box.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -96,6 +108,11 @@ def add_DetectionServiceServicer_to_server(servicer, server):
                     servicer.DetectObjects,
                     request_deserializer=shapewise__api_dot_v1_dot_detection__pb2.DetectObjectsRequest.FromString,
                     response_serializer=shapewise__api_dot_v1_dot_detection__pb2.DetectObjectsResponse.SerializeToString,
+            ),
+            'AlignObject': grpc.unary_unary_rpc_method_handler(
+                    servicer.AlignObject,
+                    request_deserializer=shapewise__api_dot_v1_dot_detection__pb2.AlignObjectRequest.FromString,
+                    response_serializer=shapewise__api_dot_v1_dot_detection__pb2.AlignObjectResponse.SerializeToString,
             ),
             'InspectDetector': grpc.unary_unary_rpc_method_handler(
                     servicer.InspectDetector,
@@ -141,6 +158,33 @@ class DetectionService:
             '/shapewise_api.v1.DetectionService/DetectObjects',
             shapewise__api_dot_v1_dot_detection__pb2.DetectObjectsRequest.SerializeToString,
             shapewise__api_dot_v1_dot_detection__pb2.DetectObjectsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AlignObject(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/shapewise_api.v1.DetectionService/AlignObject',
+            shapewise__api_dot_v1_dot_detection__pb2.AlignObjectRequest.SerializeToString,
+            shapewise__api_dot_v1_dot_detection__pb2.AlignObjectResponse.FromString,
             options,
             channel_credentials,
             insecure,

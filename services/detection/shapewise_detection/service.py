@@ -9,9 +9,10 @@ import numpy as np
 from shapewise_api.v1 import detection_pb2 as pb
 from shapewise_core.arrays import Doubles
 from shapewise_core.contract.arrays import array_message
-from shapewise_core.contract.media_types import COCO_RESULTS, PNG
+from shapewise_core.contract.media_types import COCO_RESULTS, NPZ, PNG, SVG
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.images import encode_png
+from shapewise_core.media.npz import encode_npz
 from shapewise_core.runtime.service import Answer, Call, Service
 from shapewise_detection import detection, drawing
 from shapewise_detection.detection import Detector
@@ -55,6 +56,34 @@ def detect(request: pb.DetectObjectsRequest, call: Call[Detector]) -> Answer:
 
 
 @service.operation
+def align(request: pb.AlignObjectRequest, call: Call[Detector]) -> Answer:
+    """Fit a template to one object."""
+    from shapewise_detection import alignment
+
+    detector, model = call.model(request.model)
+    found = alignment.align(request.image, detector, request.box, request.label)
+    response = pb.AlignObjectResponse(
+        model=model,
+        label=found.label,
+        width=found.photo.size[0],
+        height=found.photo.size[1],
+        box=found.box.round(2),
+        view=found.fit.view,
+        mirrored=found.fit.mirrored,
+        likeness=found.fit.likeness,
+        coefficients=found.fit.coefficients,
+        deformation=array_message(found.fit.field),
+        contours=[{"kind": kind, "points": _points(line)} for kind, line in found.contours],
+    )
+    renderings = {
+        PNG: lambda: encode_png(found.overlay()),
+        SVG: found.drawing,
+        NPZ: lambda: encode_npz(deformation=found.fit.field, coefficients=found.fit.coefficients),
+    }
+    return Answer(response, renderings)
+
+
+@service.operation
 def inspect(request: pb.InspectDetectorRequest, call: Call[Detector]) -> Answer:
     """Say what a model holds."""
     detector, model = call.model(request.model)
@@ -88,6 +117,9 @@ def train(request: pb.TrainDetectorRequest, call: Call[Detector]) -> Answer:
         rotation=request.rotation,
         chamfer=request.chamfer,
         transfer=cast(Any, request.transfer),
+        views=request.views,
+        modes=request.modes,
+        articulated=request.articulated,
     )
     dataset, labels = call.archive(request.dataset), request.label
     if request.method == "dpm":
@@ -176,14 +208,14 @@ def _message(found: Detection, model: str, size: tuple[int, int]) -> pb.Detectio
             parent=node.parent,
             score=node.score,
             box=np.round(node.box, 2),
-            contours=map(_polyline, node.contours),
+            contours=[{"points": _points(line)} for line in node.contours],
             missing=node.missing,
         )
     return message
 
 
-def _polyline(points: Doubles) -> pb.Polyline:
-    return pb.Polyline(points=[{"x": x, "y": y} for x, y in points.round(2).tolist()])
+def _points(line: Doubles) -> list[dict[str, float]]:
+    return [{"x": x, "y": y} for x, y in line.round(2).tolist()]
 
 
 def _options(

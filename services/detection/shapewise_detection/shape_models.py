@@ -18,7 +18,7 @@ from shapewise_core.learning.model_file import ModelFile
 from shapewise_detection.detections import Detection
 from shapewise_detection.ground_plane import GroundPlane
 
-METHODS = {"ism": "Implicit shape model"}
+METHODS = {"ism": "Implicit shape model", "aam": "Active appearance model"}
 """Each one's package, and what a card calls it."""
 
 

@@ -37,6 +37,9 @@ class ShapeRecipe:
     rotation: bool = False
     chamfer: bool = False
     transfer: Literal["", "labels", "values"] = ""
+    views: int = 1
+    modes: int = 20
+    articulated: bool = True
 
 
 class Learner(Protocol):

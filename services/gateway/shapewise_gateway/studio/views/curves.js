@@ -5,12 +5,12 @@ import { colourOf, fader, stage, vectors } from "./stage.js";
 
 const SHOWN_AT_FIRST = 60;
 
-function drawn({ points, radii = [], closed, cost, score }, rank) {
+function drawn({ points, radii = [], closed, cost, score, kind }, rank) {
   const centres = points.map(({ x, y }) => [x + 0.5, y + 0.5]);
   const discs = radii.map((r, index) =>
     svg("circle", { cx: centres[index][0], cy: centres[index][1], r }),
   );
-  const merit = cost === undefined ? `score ${number(score)}` : `cost ${number(cost)}`;
+  const merit = kind ?? (cost === undefined ? `score ${number(score)}` : `cost ${number(cost)}`);
   return svg(
     "g",
     { class: "curve", color: colourOf(rank) },
