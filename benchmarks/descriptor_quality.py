@@ -7,6 +7,8 @@ import argparse
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -17,7 +19,7 @@ from shapewise_core.compute.parallel import confine_libraries
 from shapewise_core.media.images import read_image, read_labels
 from shapewise_descriptor import costs, description, filling, matching, views
 from shapewise_descriptor.dense.lanes import BYTE_SCALE, DIMENSIONS
-from shapewise_descriptor.flow import optical_flow
+from shapewise_descriptor.flow import optical_flow, sift_flow
 from shapewise_descriptor.stereo import cameras, rectified, wide_baseline
 
 MARGIN = 15
@@ -137,23 +139,33 @@ def mask_dice(estimate: Callable, clip: str) -> float:
     )
 
 
-def flows(contrib: str) -> None:
-    def ours(kind: str, segmentation: str) -> Callable:
-        recipe = replace(optical_flow.RECIPES[kind], segmentation=segmentation)
-        return lambda first, second: optical_flow.estimate(first, second, recipe).flow
+def our_flow(kind: str, segmentation: str) -> Callable:
+    recipe = replace(optical_flow.RECIPES[kind], segmentation=segmentation)
+    return lambda first, second: optical_flow.estimate(first, second, recipe).flow
 
-    variants = [("sid-rot", way) for way in ("softmask", "eigen", "none")]
-    variants += [(kind, way) for kind in ("sid", "sift") for way in ("softmask", "none")]
-    methods = {f"{kind}, {way}": ours(kind, way) for kind, way in variants}
-    methods["OpenCV's DIS"] = dis_flow
-    methods["no motion"] = lambda first, second: np.zeros((*first.shape[:2], 2), np.float32)
+
+def print_dice(name: str, estimate: Callable) -> None:
+    scores = (f"{mask_dice(estimate, clip):.3f}" for clip in ("cars9", "bmx-trees"))
+    print(f"  {name:20}", *scores, flush=True)
+
+
+def flows(contrib: str) -> None:
     print("Mask Dice on cars9 and bmx-trees")
-    for name, estimate in methods.items():
-        print(
-            f"  {name:20}",
-            *(f"{mask_dice(estimate, clip):.3f}" for clip in ("cars9", "bmx-trees")),
-            flush=True,
-        )
+    print_dice("sid-rot, eigen", our_flow("sid-rot", "eigen"))
+    for kind, way in product(optical_flow.RECIPES, ("softmask", "none")):
+        print_dice(f"{kind}, {way}", our_flow(kind, way))
+    print_dice("OpenCV's DIS", dis_flow)
+    print_dice("no motion", lambda first, _: np.zeros((*first.shape[:2], 2), np.float32))
+
+
+def flows_without_colour(contrib: str) -> None:
+    """The paper's own energy, in which only the descriptor knows about regions."""
+    print("Mask Dice on cars9 and bmx-trees, with no colour in the energy")
+    data = sift_flow.DATA._replace(colour_weight=0.0, unseen=sift_flow.DATA.cap)
+    smoothness = sift_flow.SMOOTHNESS._replace(at_contours=1.0)
+    with mock.patch.multiple(sift_flow, DATA=data, SMOOTHNESS=smoothness):
+        for way in ("softmask", "none"):
+            print_dice(f"sid-rot, {way}", our_flow("sid-rot", way))
 
 
 def sgbm(left: np.ndarray, right: np.ndarray, most: int) -> np.ndarray:
@@ -257,6 +269,7 @@ def main() -> None:
         "describe": nearest_neighbours,
         "match": homographies,
         "flow": flows,
+        "colourless": flows_without_colour,
         "rectified": disparities,
         "wide": depths,
     }
