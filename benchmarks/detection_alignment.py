@@ -51,7 +51,7 @@ def main():
         fields = [model.align(*each).field for each in zip(pictures, boxes, strict=True)]
         each = 1000 * (time.perf_counter() - trained) / len(boxes)
         print(
-            f"{name:16} {overlaps(fields, masks)}  trained in {trained - start:.0f} s; {each:.0f} ms each"
+            f"{name:16} {overlaps(fields, masks)}  {trained - start:.0f} s to train; {each:.0f} ms"
         )
 
 

@@ -48,6 +48,7 @@ def affine_basis() -> Floats:
 
 
 def blurred(maps: Floats, sigma: float) -> Floats:
+    """By a Gaussian."""
     return np.asarray(cv2.GaussianBlur(maps, (0, 0), sigma), np.float32)
 
 

@@ -108,7 +108,7 @@ def _assigned(patches: Floats, ratios: Floats, recipe: ShapeRecipe) -> tuple[Lon
 
 
 def _deformable(patches: Floats, count: int) -> tuple[View, Floats]:
-    """A view that starts affine and gains `count` modes one by one; and each patch's coefficients."""
+    """A view that starts affine and gains `count` modes in turn; and the coefficients."""
     view = View(registered(patches, np.array([PLACES] * len(patches))).mean(axis=0), affine_basis())
     coefficients = np.zeros((len(patches), AFFINE), np.float32)
 
