@@ -12,10 +12,11 @@ from shapewise_core.compute import parallel
 
 def main():
     parallel.confine_libraries()
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), time.process_time()
     file = training.train(jhmdb.files("train"))
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{time.perf_counter() - start:.0f} s, {megabytes:.0f} MB, {parallel.threads()} threads")
+    seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
+    print(f"{seconds:.0f} s on {parallel.threads()} threads, {cpu:.0f} s CPU, {megabytes:.0f} MB")
     outcome = evaluation.evaluate(jhmdb.files("test"), model.load(file))
     card = {
         "data": "294 training clips of 12 actions in split 1 of J-HMDB, with its boxes (Jhuang, "

@@ -29,6 +29,14 @@ def test_help_imports_nothing_heavy():
     assert not {"numpy", "pydantic", "grpc", "httpx"} & set(modules)
 
 
+def test_a_file_that_is_optional_may_be_left_out(server, tmp_path):
+    (edges := tmp_path / "edges.pgm").write_bytes(
+        b"P5 60 9 255 " + bytes(240) + b"\xff" * 60 + bytes(240)
+    )
+    done = server.run("boundary", "contours", "--edges", edges, "--server", server.url)
+    assert len(json.loads(done.stdout)["contours"]) == 1
+
+
 def test_the_outputs_suffix_picks_its_type(run, photos, tmp_path):
     image = photos / "day 1" / "a.png"
     assert json.loads(run("boundary", "detect", image).stdout)["model"] == "default@0"

@@ -64,6 +64,9 @@ def test_through_the_server_with_and_without_a_box(server, file):
             assert {each.kind for each in answer.contours} == {"edge", "ridge"}
             points = [(round(p.y), round(p.x)) for each in answer.contours for p in each.points]
             assert np.mean([on_object[point] for point in points]) > 0.9
+        form = {"model": "bendy", "box": str(box.tolist())}
+        posted = server.http.post("/v1/detection/align", files={"image": image}, data=form)
+        assert posted.json()["box"] == box.tolist()
         drawing = client.detection.align(image, model="bendy", accept="svg").content
         assert len(ElementTree.parse(io.BytesIO(drawing)).getroot()) == len(answer.contours)
         for options, message in (

@@ -43,7 +43,7 @@ def _add_field(command: argparse.ArgumentParser, operation: Operation, field: Fi
         command.add_argument(flag, metavar="TYPE", help="json or a suffix; by default, that of -o.")
     elif field is operation.batched:
         doc += " Several files, a folder, a glob or a zip make a batch."
-        command.add_argument(field.name, nargs="+", help=doc)
+        command.add_argument(field.name, nargs="+" if field.required else "*", help=doc)
     elif field.required and (
         field.is_file or operation.in_path(field.name) or not operation.runs_as_job
     ):
@@ -112,7 +112,7 @@ def _run(operation: Operation, arguments: argparse.Namespace) -> None:
 def _values(operation: Operation, arguments: argparse.Namespace) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for name, field in operation.fields.items():
-        if (given := getattr(arguments, name)) is None:
+        if (given := getattr(arguments, name)) in (None, []):
             continue
         if field is operation.batched:
             first = Path(given[0])
@@ -123,9 +123,16 @@ def _values(operation: Operation, arguments: argparse.Namespace) -> dict[str, An
         elif field.kind is Kind.BOOLEAN:
             values[name] = given
         else:
-            read: Any = Path if field.is_file else field.parse
-            values[name] = [read(word) for word in given] if field.repeated else read(given)
+            values[name] = _read(field, given)
     return values
+
+
+def _read(field: Field, given: Any) -> Any:
+    if not field.repeated:
+        return Path(given) if field.is_file else field.parse(given)
+    if field.is_file:
+        return list(map(Path, given))
+    return [value for word in given for value in field.parse_several(word)]
 
 
 def _without(files: inputs.Files, folder: Path | None) -> inputs.Files:

@@ -7,6 +7,7 @@ from shapewise_action.model import Recogniser
 from shapewise_action.overlay import overlay
 from shapewise_action.recognition import Part, recognise
 from shapewise_api.v1 import action_pb2 as pb
+from shapewise_core.contract.arrays import point_messages
 from shapewise_core.contract.media_types import MP4, PNG
 from shapewise_core.errors import naming
 from shapewise_core.media.video import encode_mp4, read_video
@@ -39,10 +40,10 @@ def recognize(request: pb.RecognizeActionRequest, call: Call[Recogniser]) -> Ans
 
 def _described(part: Part) -> pb.ActionPart:
     message = pb.ActionPart()
-    for points in part.points.astype(float).round(1):
+    for points in part.points:
         alive = np.flatnonzero(np.isfinite(points[:, 0]))
         if len(alive):
-            places = [{"x": x, "y": y} for x, y in points[alive].tolist()]
+            places = point_messages(points[alive])
             message.trajectories.add(first_frame=part.first_frame + alive[0], points=places)
     for frame in np.flatnonzero(np.isfinite(part.boxes[:, 0])):
         message.boxes.add(

@@ -9,6 +9,7 @@ from shapewise_api.v1 import boundary_pb2 as pb
 from shapewise_boundary import detection, training
 from shapewise_boundary.contours import grouping, segments
 from shapewise_boundary.detection import Detector
+from shapewise_core.contract.arrays import point_messages
 from shapewise_core.contract.media_types import NPZ, PNG, SVG
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.images import encode_png, read_image, read_map
@@ -73,7 +74,7 @@ def contours(request: pb.GroupContoursRequest, call: Call[Detector]) -> Answer:
         working_width=pieces.shape[1],
         working_height=pieces.shape[0],
         contours=[
-            {"points": curve_operations.points(one.points), "closed": one.closed, "cost": one.cost}
+            {"points": point_messages(one.points), "closed": one.closed, "cost": one.cost}
             for one in found
         ],
         overlay=overlay() if request.overlay else None,

@@ -7,8 +7,7 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from shapewise_api.v1 import detection_pb2 as pb
-from shapewise_core.arrays import Doubles
-from shapewise_core.contract.arrays import array_message
+from shapewise_core.contract.arrays import array_message, point_messages
 from shapewise_core.contract.media_types import COCO_RESULTS, NPZ, PNG, SVG
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.images import encode_png
@@ -73,7 +72,7 @@ def align(request: pb.AlignObjectRequest, call: Call[Detector]) -> Answer:
         likeness=found.fit.likeness,
         coefficients=found.fit.coefficients,
         deformation=array_message(found.fit.field),
-        contours=[{"kind": kind, "points": _points(line)} for kind, line in found.contours],
+        contours=[{"kind": kind, "points": point_messages(line)} for kind, line in found.contours],
     )
     renderings = {
         PNG: lambda: encode_png(found.overlay()),
@@ -208,14 +207,10 @@ def _message(found: Detection, model: str, size: tuple[int, int]) -> pb.Detectio
             parent=node.parent,
             score=node.score,
             box=np.round(node.box, 2),
-            contours=[{"points": _points(line)} for line in node.contours],
+            contours=[{"points": point_messages(line)} for line in node.contours],
             missing=node.missing,
         )
     return message
-
-
-def _points(line: Doubles) -> list[dict[str, float]]:
-    return [{"x": x, "y": y} for x, y in line.round(2).tolist()]
 
 
 def _options(

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from shapewise_api.v1 import symmetry_pb2 as pb
+from shapewise_core.contract.arrays import point_messages
 from shapewise_core.contract.media_types import NPZ, PNG, SVG
 from shapewise_core.errors import naming
 from shapewise_core.media.images import encode_png, read_image
@@ -30,7 +31,7 @@ def detect(request: pb.DetectSymmetryRequest, call: Call[Detector]) -> Answer:
         model=model,
         axes=[
             {
-                "points": curve_operations.points(axis.points),
+                "points": point_messages(axis.points),
                 "radii": axis.radii.round(2).tolist(),
                 "score": axis.score,
             }

@@ -24,3 +24,8 @@ def arrays_in(message: Message) -> dict[str, NDArray[Any]]:
         for field, value in message.ListFields()
         if isinstance(value, Array)
     }
+
+
+def point_messages(coordinates: NDArray[Any]) -> list[dict[str, float]]:
+    """(N, 2) as the points of a message, to a hundredth of a pixel."""
+    return [{"x": x, "y": y} for x, y in coordinates.astype(float).round(2).tolist()]

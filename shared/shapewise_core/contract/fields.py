@@ -111,6 +111,12 @@ class Field:
             pass
         raise InvalidInputError(f"{self.name}: {shown(text)} is not {self.kind.value}")
 
+    def parse_several(self, text: str) -> list[Any]:
+        """For a repeated field. Numbers may come together, as ``1,2``, ``1 2`` or ``[1, 2]``."""
+        if self.kind in (Kind.INTEGER, Kind.NUMBER):
+            return [self.parse(word) for word in re.findall(r"[^\s,()\[\]]+", text)]
+        return value if isinstance(value := self.parse(text), list) else [value]
+
     def check(self, value: Any) -> None:
         """Refuse a value that the rules do not allow."""
         if self.kind is Kind.NUMBER and not math.isfinite(value):

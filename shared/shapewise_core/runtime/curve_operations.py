@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from shapewise_core.arrays import Doubles, Floats
+from shapewise_core.arrays import Floats
 from shapewise_core.contract.media_types import PNG
 from shapewise_core.contract.operations import AnyMessage
 from shapewise_core.errors import InvalidInputError
@@ -28,11 +28,6 @@ def fill_maps(
         return {"strength": found.strength}
     response.orientation = encode_png(found.orientation_bytes())
     return {"strength": found.strength, "orientation": found.orientation}
-
-
-def points(coordinates: Doubles) -> list[dict[str, float]]:
-    """(N, 2) as the points of a message, to a hundredth of a pixel."""
-    return [{"x": x, "y": y} for x, y in coordinates.round(2).tolist()]
 
 
 def train(

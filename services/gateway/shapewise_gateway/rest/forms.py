@@ -170,13 +170,14 @@ class Form:
     def _add_texts(self, texts: Iterable[tuple[str, str]]) -> None:
         for name, text in texts:
             field = self._find_field(name)
-            if text:  # A browser sends the fields that were left blank too.
-                self._add(field, field.parse(text))
+            if not text:  # A browser sends the fields that were left blank too.
+                continue
+            for value in field.parse_several(text) if field.repeated else [field.parse(text)]:
+                self._add(field, value)
 
     def _add(self, field: Field, value: Any) -> None:
         if field.repeated:
-            several = value if isinstance(value, list) else [value]
-            self.values.setdefault(field.name, []).extend(several)
+            self.values.setdefault(field.name, []).append(value)
         elif self.values.setdefault(field.name, value) is not value:
             raise InvalidInputError(f"{field.name}: is given more than once")
 
