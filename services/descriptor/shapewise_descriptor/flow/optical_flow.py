@@ -15,9 +15,9 @@ from shapewise_descriptor.flow import polishing, sift_flow
 from shapewise_descriptor.views import Image, View
 
 RECIPES: dict[Kind, Recipe] = {
-    "sid-rot": Recipe("sid-rot", radius=28, segmentation="softmask", sharpness=5),
-    "sid": Recipe("sid", radius=48, segmentation="softmask", sharpness=5),
-    "sift": Recipe("sift", radius=10, segmentation="softmask", sharpness=2),
+    "sid-rot": Recipe("sid-rot", radius=20, segmentation="softmask", sharpness=0.7),
+    "sid": Recipe("sid", radius=48, segmentation="softmask", sharpness=0.7),
+    "sift": Recipe("sift", radius=10, segmentation="softmask", sharpness=0.7),
 }
 """What suits flow for each kind. The first serves it best."""
 WORKING_SIDE = 1024
