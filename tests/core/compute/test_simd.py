@@ -37,7 +37,8 @@ def roots_and_minima(values, out):
 
 def test_roots_and_minima_match_numpy():
     values = np.random.default_rng(0).random(17, np.float32)
-    assert roots_and_minima(values, out := simd.empty(2, simd.LANES)) == values[1:].min()
+    out = simd.empty(2, simd.LANES)
+    assert roots_and_minima(values, out) == values[1:].min()
     np.testing.assert_allclose(out, [values[1:] ** -0.5, np.minimum(values[1:], 0.5)], rtol=1e-6)
 
 
