@@ -13,6 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from shapewise_core.contract.operations import catalogue, service_names
+from shapewise_core.media.box_masks import run_lengths
 from shapewise_core.media.images import encode_png
 from support.clips import texture
 from support.programs import program
@@ -208,3 +209,19 @@ def test_a_narrow_screen_needs_no_sideways_scrolling(page, server, address):
     expect(page.locator("h1")).to_be_visible()
     expect(page.locator(".busy")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_a_mask_is_drawn_where_its_run_lengths_say(page, server):
+    mask = texture(3, 40, 60)[..., 0] > 128
+    mask[:, 20:23] = True
+    page.goto(server.url)
+    drawn = page.evaluate(
+        """async (mask) => {
+            const { maskOf } = await import("./studio/views/masks.js");
+            const pen = new OffscreenCanvas(60, 40).getContext("2d");
+            pen.fill(new Path2D(maskOf(mask).getAttribute("d")));
+            return [...pen.getImageData(0, 0, 60, 40).data.filter((_, at) => at % 4 === 3)];
+        }""",
+        {"size": [40, 60], "counts": run_lengths(mask, (0, 0), (60, 40))},
+    )
+    assert np.array_equal(np.reshape(drawn, (40, 60)) > 128, mask)

@@ -17,6 +17,7 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat, JsonValue, ValidationEr
 
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.archives import Archive
+from shapewise_core.media.npz import read_npy
 
 FORMAT_VERSION = 1
 
@@ -132,7 +133,5 @@ def _read_header(files: Archive) -> _Header:
 
 
 def _read_array(name: str, content: bytes) -> NDArray[Any]:
-    try:
-        return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
-    except Exception as error:  # A damaged header fails in NumPy's parser, in many ways.
-        raise InvalidInputError(f"{name} is not a plain array ({error})") from error
+    with naming(name):
+        return read_npy(content)

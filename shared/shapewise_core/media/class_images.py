@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from shapewise_core.arrays import Bytes, Ints
-from shapewise_core.media.images import _opened, _orientation, _turned
+from shapewise_core.media.images import upright
 
 _OPAQUE = 128
 
@@ -32,9 +32,7 @@ class Marked(NamedTuple):
 
 def read_marks(content: bytes) -> Marked:
     """Decode a picture as it is stored, without colour management or blending."""
-    with _opened(content) as image:
-        image.load()
-        image = _turned(image, _orientation(image))
+    with upright(content) as image:
         if image.mode == "P":
             palette = np.zeros((256, 4), np.uint8)
             image.apply_transparency()

@@ -82,11 +82,17 @@ def read_image(content: bytes, *, max_side: int | None = None) -> Photo:
     return Photo(np.require(pixels, requirements=["C", "W"]), size, content)
 
 
-def read_map(content: bytes) -> Floats:
-    """Decode a grey picture of any bit depth to (height, width) values, white being 1."""
+@contextmanager
+def upright(content: bytes) -> Iterator[Image.Image]:
+    """A picture with its values as they are stored, turned by its EXIF orientation."""
     with _opened(content) as image:
         image.load()
-        image = _turned(image, _orientation(image))
+        yield _turned(image, _orientation(image))
+
+
+def read_map(content: bytes) -> Floats:
+    """Decode a grey picture of any bit depth to (height, width) values, white being 1."""
+    with upright(content) as image:
         if image.mode == "F":
             return np.array(image, np.float32)
         if image.mode.startswith("I"):
@@ -96,9 +102,7 @@ def read_map(content: bytes) -> Floats:
 
 def read_labels(content: bytes) -> Ints:
     """Decode the (height, width) values as stored: grey levels, palette indices or 0xRRGGBB."""
-    with _opened(content) as image:
-        image.load()
-        image = _turned(image, _orientation(image))
+    with upright(content) as image:
         if len(image.getbands()) == 1:
             return np.asarray(image).astype(np.int32)
         colours = np.asarray(_on_contrasting_paper(image).convert("RGB")).astype(np.int32)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from shapewise_core.errors import InvalidInputError
+
 _LARGE_BYTES = 8 << 20
 
 
@@ -25,3 +27,14 @@ def encode_npz(**arrays: Any) -> bytes:
 def decode_npz(content: bytes) -> dict[str, NDArray[Any]]:
     """The arrays of a file that `encode_npz` wrote."""
     return dict(np.load(io.BytesIO(content)))
+
+
+def read_npy(content: bytes) -> NDArray[Any]:
+    """An array of numbers or text from a user. Nothing is unpickled."""
+    try:
+        array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    except Exception as error:  # A damaged header fails in NumPy's parser, in many ways.
+        raise InvalidInputError(f"it is not a plain array ({error})") from error
+    if array.dtype.kind not in "buifU" or not array.itemsize:
+        raise InvalidInputError(f"it holds an array of {array.dtype}, not of numbers")
+    return array

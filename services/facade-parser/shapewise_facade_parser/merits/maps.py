@@ -11,6 +11,7 @@ from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.archives import Archive
 from shapewise_core.media.class_images import read_marks
+from shapewise_core.media.npz import read_npy
 from shapewise_facade_parser.label_files import class_numbers
 from shapewise_facade_parser.legend import Legend
 from shapewise_facade_parser.views import Size, View
@@ -76,9 +77,9 @@ def read(content: bytes, legend: Legend | None, usual: Legend, size: Size) -> Ma
     """
     if content.startswith(b"PK"):
         files = Archive.from_zip(io.BytesIO(content), in_memory=True)
-        arrays = {name.removesuffix(".npy"): _array(files[name]) for name in files}
+        arrays = {name.removesuffix(".npy"): read_npy(files[name]) for name in files}
     elif content.startswith(np.lib.format.MAGIC_PREFIX):
-        arrays = {"merits": _array(content)}
+        arrays = {"merits": read_npy(content)}
     else:
         picture = read_marks(content)
         check_cover(picture.places.shape, size)
@@ -118,13 +119,3 @@ def check_cover(shape: tuple[int, ...], size: Size) -> None:
             f"it is {shape[1]}x{shape[0]}, and the upright photo is {size[0]}x{size[1]}; "
             "the two must have the same proportions"
         )
-
-
-def _array(content: bytes) -> NDArray[Any]:
-    try:
-        array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
-    except Exception as error:  # A damaged header fails in NumPy's parser, in many ways.
-        raise InvalidInputError(f"it holds something other than plain arrays ({error})") from error
-    if array.dtype.kind not in "buifU" or not array.itemsize:
-        raise InvalidInputError(f"it holds an array of {array.dtype}, not of numbers")
-    return array

@@ -1,20 +1,33 @@
 // Detections with their parts, down to a chosen score.
 
 import { h, number, slider, svg } from "../dom.js";
+import { maskOf } from "./masks.js";
+import { contoursOf } from "./tree.js";
 import { boxOf, colourOf, fader, stage, vectors } from "./stage.js";
+
+/** The detections' parse trees as one list, as `treeView` takes it. */
+export const forestOf = (detections) =>
+  detections.reduce((nodes, { label, tree }) => {
+    const moved = (node) =>
+      node.parent === null
+        ? { ...node, symbol: label }
+        : { ...node, parent: node.parent + nodes.length };
+    return [...nodes, ...tree.map(moved)];
+  }, []);
 
 export function boxesView(answer, photo) {
   const { detections } = answer;
   const labels = [...new Set(detections.map((each) => each.label))];
   const size = Math.max(answer.width, answer.height) / 36;
-  const groups = detections.map(({ label, score, box, parts }) =>
+  const groups = detections.map(({ label, score, box, parts, mask, tree }) =>
     svg(
       "g",
       { class: "object", color: colourOf(labels.indexOf(label)) },
       svg(
         "g",
         { class: "parts" },
-        parts.map((part) => boxOf(part.box)),
+        mask && maskOf(mask),
+        tree.length ? tree.map(contoursOf) : parts.map((part) => boxOf(part.box)),
       ),
       boxOf(box),
       svg(

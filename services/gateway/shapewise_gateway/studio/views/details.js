@@ -35,6 +35,8 @@ export const pairs = (entries, attributes = {}) =>
 
 export function factsView(answer) {
   const facts = Object.entries(answer).filter(([, value]) => isSingle(value) && value !== "");
+  const isSize = ([name]) => /width|height/.test(name);
+  facts.sort((one, other) => isSize(one) - isSize(other));
   return pairs(
     facts.map(([name, value]) => [words(name), value]),
     { class: "facts" },

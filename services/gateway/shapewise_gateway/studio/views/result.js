@@ -5,7 +5,7 @@ import { addressOf, isPng, pictureOf, pngOf, save } from "../blobs.js";
 import { action, h, tabs, words } from "../dom.js";
 import { suffixOf } from "../schema.js";
 import { actionsView } from "./actions.js";
-import { boxesView } from "./boxes.js";
+import { boxesView, forestOf } from "./boxes.js";
 import { cardView } from "./card.js";
 import { curvesView } from "./curves.js";
 import { detailsView, factsView, jsonView } from "./details.js";
@@ -18,6 +18,7 @@ import { treeView } from "./tree.js";
 
 const pictureView = async (blob) => {
   const picture = await pictureOf(blob);
+  picture.className = "paper";
   return stage({ width: picture.naturalWidth, height: picture.naturalHeight }, picture);
 };
 const videoView = (blob) =>
@@ -45,7 +46,8 @@ function views({ operation, answer, inputs, rendering }) {
   if (answer.strength) found.Overlay = async () => strengthView(answer, await photo());
   if (answer.detections) found.Objects = async () => boxesView(answer, await photo());
   if (answer.elements) found.Facade = async () => facadeView(answer, await photo());
-  if (answer.tree) found.Tree = async () => treeView(answer, answer.tree, await photo());
+  const tree = answer.tree ?? forestOf(answer.detections ?? []);
+  if (tree.length) found.Tree = async () => treeView(answer, tree, await photo());
   if (operation.title === "mesh-retrieval search" && inputs.size) {
     found.Matches = () => rankingView(inputs.get("name"), answer.matches);
   }

@@ -122,7 +122,7 @@ export async function solidView(blob) {
       .rotate(0, yaw, 0)
       .scale3d(1 / radius)
       .translate(...centre.map((value) => -value));
-    const side = 0.85 * zoom * Math.min(width / across, height / (up + 0.2));
+    const side = 0.85 * zoom * Math.min(width / across, height / (up + 0.08));
     gl.viewport(0, 0, width, height);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     gl.uniformMatrix4fv(uniform("placing"), false, placing.toFloat32Array());

@@ -1,9 +1,19 @@
 // A parse tree beside its picture. Pointing at a node, or reaching it by keyboard, shows its place.
 
-import { h, show } from "../dom.js";
-import { boxOf, fader, stage, vectors } from "./stage.js";
+import { h, show, svg } from "../dom.js";
+import { boxOf, colourOf, fader, stage, vectors } from "./stage.js";
 
 const OPEN_DEPTH = 2;
+
+/** The lines that a node explains, in the colour of its part. */
+export const contoursOf = ({ contours = [], parent }, index) =>
+  contours.map(({ points }) =>
+    svg("polyline", {
+      class: "curve",
+      color: colourOf(parent || index),
+      points: points.map(({ x, y }) => [x + 0.5, y + 0.5]).join(" "),
+    }),
+  );
 
 /** `nodes` have a `symbol`, a `box`, the index of their `parent`, and perhaps a `rule`. */
 export function treeView(answer, nodes, photo) {
@@ -23,12 +33,14 @@ export function treeView(answer, nodes, photo) {
   };
 
   function branch(index, depth) {
-    const { symbol, rule, box } = nodes[index];
+    const { rule, box, missing } = nodes[index];
+    const symbol = nodes[index].symbol + (missing ? " (missing)" : "");
     const parts = below(index);
     const point = () =>
       show(
         layer,
         boxOf(box, { class: "chosen" }),
+        [index, ...parts].map((each) => contoursOf(nodes[each], each)),
         parts.map((each) => boxOf(nodes[each].box, { class: "element" })),
       );
     const pointing = { onpointerenter: point, onfocus: point };
