@@ -168,7 +168,7 @@ def _prepared(field: Field, value: Any) -> Any:
     def one(item: Any) -> Any:
         with naming(field.name):
             if field.kind is Kind.FILE:
-                return inputs.file_content(item)
+                return inputs.file_content(item, numbers=field.numbers)
             if field.kind is Kind.UPLOAD:
                 return inputs.zip_or_files(item, lone_file=field.lone_file)
         return item.tolist() if hasattr(item, "tolist") else item

@@ -16,8 +16,11 @@ Files = Mapping[str, Path]
 """Local files, under the names that they would have in a zip."""
 
 
-def file_content(value: Any) -> bytes:
-    """The bytes of a path, an open file, an image (Pillow or array) or ``(vertices, faces)``."""
+def file_content(value: Any, *, numbers: bool = False) -> bytes:
+    """The bytes of a path, an open file, an image (Pillow or array) or ``(vertices, faces)``.
+
+    With `numbers`, an array or a list keeps its values, as an ``.npy`` file.
+    """
     if isinstance(value, bytes | bytearray | memoryview):
         return bytes(value)
     if isinstance(value, str | os.PathLike):
@@ -30,6 +33,8 @@ def file_content(value: Any) -> bytes:
         return self_contained(next(name for name in files if name.lower().endswith(".gltf")), files)
     if hasattr(value, "read"):
         return bytes(value.read())
+    if numbers and not hasattr(value, "getbands"):  # Which a Pillow image has.
+        return _encoded_numbers(value)
     if isinstance(value, tuple) or hasattr(value, "vertices"):
         return _encoded_mesh(value)
     return _encoded(value)
@@ -39,6 +44,16 @@ def _with_companions(path: Path) -> Files:
     """A file, and those beside it that a glTF may keep its geometry in."""
     companions = path.parent.glob("*.bin") if path.suffix.lower() == ".gltf" else ()
     return {file.name: file for file in (path, *companions)}
+
+
+def _encoded_numbers(values: Any) -> bytes:
+    import numpy as np
+
+    try:
+        np.save(file := io.BytesIO(), np.asarray(values), allow_pickle=False)
+    except ValueError as error:
+        raise InvalidInputError("it must be a file, or numbers in rows of equal length") from error
+    return file.getvalue()
 
 
 def _encoded_mesh(mesh: Any) -> bytes:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from shapewise import Client
 from shapewise.inputs import file_content
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.images import read_image
@@ -36,3 +37,13 @@ def test_one_picture_however_it_is_held(picture):
 def test_what_is_not_a_picture_is_refused(array):
     with pytest.raises(InvalidInputError):
         file_content(array)
+
+
+def test_an_array_of_numbers_is_not_taken_for_a_picture(server):
+    points = [[0.5, 1.25], [6, 4]]
+    with Client(server.url) as client:
+        for given in (points, np.array(points)):
+            assert (
+                client.descriptor.describe(PIXELS, points=given).arrays()["points"].tolist()
+                == points
+            )

@@ -25,17 +25,17 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eshapewise_api/v1/options.proto\x12\x10shapewise_api.v1\x1a google/protobuf/descriptor.proto\";\n\x0eOperationRules\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04pure\x18\x02 \x01(\x08\x12\r\n\x05queue\x18\x03 \x01(\t\"\xc1\x01\n\nFieldRules\x12\x10\n\x08required\x18\x01 \x01(\x08\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x02 \x01(\t\x12\x14\n\x07minimum\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x07maximum\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x0f\n\x07\x63hoices\x18\x05 \x03(\t\x12(\n\x06naming\x18\x06 \x01(\x0e\x32\x18.shapewise_api.v1.Naming\x12\x11\n\tlone_file\x18\x07 \x01(\x08\x42\n\n\x08_minimumB\n\n\x08_maximum*^\n\x06Naming\x12\x16\n\x12NAMING_UNSPECIFIED\x10\x00\x12\x0f\n\x0bNAMING_NAME\x10\x01\x12\x19\n\x15NAMING_VERSIONED_NAME\x10\x02\x12\x10\n\x0cNAMING_MODEL\x10\x03:0\n\x05group\x12\x1f.google.protobuf.ServiceOptions\x18\xb8\x8e\x03 \x01(\t:U\n\toperation\x12\x1e.google.protobuf.MethodOptions\x18\xb8\x8e\x03 \x01(\x0b\x32 .shapewise_api.v1.OperationRules:L\n\x05\x66ield\x12\x1d.google.protobuf.FieldOptions\x18\xb8\x8e\x03 \x01(\x0b\x32\x1c.shapewise_api.v1.FieldRulesb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eshapewise_api/v1/options.proto\x12\x10shapewise_api.v1\x1a google/protobuf/descriptor.proto\";\n\x0eOperationRules\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04pure\x18\x02 \x01(\x08\x12\r\n\x05queue\x18\x03 \x01(\t\"\xd2\x01\n\nFieldRules\x12\x10\n\x08required\x18\x01 \x01(\x08\x12\x0f\n\x07\x64\x65\x66\x61ult\x18\x02 \x01(\t\x12\x14\n\x07minimum\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x14\n\x07maximum\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x0f\n\x07\x63hoices\x18\x05 \x03(\t\x12(\n\x06naming\x18\x06 \x01(\x0e\x32\x18.shapewise_api.v1.Naming\x12\x11\n\tlone_file\x18\x07 \x01(\x08\x12\x0f\n\x07numbers\x18\x08 \x01(\x08\x42\n\n\x08_minimumB\n\n\x08_maximum*^\n\x06Naming\x12\x16\n\x12NAMING_UNSPECIFIED\x10\x00\x12\x0f\n\x0bNAMING_NAME\x10\x01\x12\x19\n\x15NAMING_VERSIONED_NAME\x10\x02\x12\x10\n\x0cNAMING_MODEL\x10\x03:0\n\x05group\x12\x1f.google.protobuf.ServiceOptions\x18\xb8\x8e\x03 \x01(\t:U\n\toperation\x12\x1e.google.protobuf.MethodOptions\x18\xb8\x8e\x03 \x01(\x0b\x32 .shapewise_api.v1.OperationRules:L\n\x05\x66ield\x12\x1d.google.protobuf.FieldOptions\x18\xb8\x8e\x03 \x01(\x0b\x32\x1c.shapewise_api.v1.FieldRulesb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'shapewise_api.v1.options_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_NAMING']._serialized_start=343
-  _globals['_NAMING']._serialized_end=437
+  _globals['_NAMING']._serialized_start=360
+  _globals['_NAMING']._serialized_end=454
   _globals['_OPERATIONRULES']._serialized_start=86
   _globals['_OPERATIONRULES']._serialized_end=145
   _globals['_FIELDRULES']._serialized_start=148
-  _globals['_FIELDRULES']._serialized_end=341
+  _globals['_FIELDRULES']._serialized_end=358
 # @@protoc_insertion_point(module_scope)

@@ -36,7 +36,7 @@ class OperationRules(_message.Message):
     def __init__(self, name: _Optional[str] = ..., pure: _Optional[bool] = ..., queue: _Optional[str] = ...) -> None: ...
 
 class FieldRules(_message.Message):
-    __slots__ = ("required", "default", "minimum", "maximum", "choices", "naming", "lone_file")
+    __slots__ = ("required", "default", "minimum", "maximum", "choices", "naming", "lone_file", "numbers")
     REQUIRED_FIELD_NUMBER: _ClassVar[int]
     DEFAULT_FIELD_NUMBER: _ClassVar[int]
     MINIMUM_FIELD_NUMBER: _ClassVar[int]
@@ -44,6 +44,7 @@ class FieldRules(_message.Message):
     CHOICES_FIELD_NUMBER: _ClassVar[int]
     NAMING_FIELD_NUMBER: _ClassVar[int]
     LONE_FILE_FIELD_NUMBER: _ClassVar[int]
+    NUMBERS_FIELD_NUMBER: _ClassVar[int]
     required: bool
     default: str
     minimum: float
@@ -51,4 +52,5 @@ class FieldRules(_message.Message):
     choices: _containers.RepeatedScalarFieldContainer[str]
     naming: Naming
     lone_file: bool
-    def __init__(self, required: _Optional[bool] = ..., default: _Optional[str] = ..., minimum: _Optional[float] = ..., maximum: _Optional[float] = ..., choices: _Optional[_Iterable[str]] = ..., naming: _Optional[_Union[Naming, str]] = ..., lone_file: _Optional[bool] = ...) -> None: ...
+    numbers: bool
+    def __init__(self, required: _Optional[bool] = ..., default: _Optional[str] = ..., minimum: _Optional[float] = ..., maximum: _Optional[float] = ..., choices: _Optional[_Iterable[str]] = ..., naming: _Optional[_Union[Naming, str]] = ..., lone_file: _Optional[bool] = ..., numbers: _Optional[bool] = ...) -> None: ...

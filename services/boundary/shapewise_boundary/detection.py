@@ -10,7 +10,8 @@ from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.curve_evaluation import Finder
 from shapewise_core.learning.curve_training import threshold_of
 from shapewise_core.learning.model_file import ModelFile
-from shapewise_core.vision.curve_maps import CurveMap, calibrated, check_pixels
+from shapewise_core.media.images import check_pixels
+from shapewise_core.vision.curve_maps import CurveMap, calibrated
 
 WORKING_SIDE = 1024
 """The longest side to work at by default. Larger photos gain texture more than outlines."""

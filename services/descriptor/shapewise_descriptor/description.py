@@ -13,8 +13,8 @@ from shapewise_core.arrays import Bytes, Floats, Longs
 from shapewise_core.compute import parallel
 from shapewise_core.compute.simd import LANES
 from shapewise_core.errors import InvalidInputError, TooLargeError
+from shapewise_core.media.images import check_pixels
 from shapewise_core.settings import check_limit, settings
-from shapewise_core.vision.curve_maps import check_pixels
 from shapewise_descriptor.dense import atlas, lanes, scale_space, segmentation, sid, sift
 from shapewise_descriptor.dense.atlas import CHUNK
 from shapewise_descriptor.dense.lanes import DIMENSIONS

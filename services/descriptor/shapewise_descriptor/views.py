@@ -8,8 +8,7 @@ import numpy as np
 
 from shapewise_core.arrays import Bools, Bytes, Doubles, Floats
 from shapewise_core.errors import InvalidInputError
-from shapewise_core.media.images import Photo
-from shapewise_core.vision.curve_maps import check_pixels
+from shapewise_core.media.images import Photo, check_pixels
 from shapewise_descriptor.dense.segmentation import Mask
 
 Size = tuple[int, int]

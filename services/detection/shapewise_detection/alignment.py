@@ -76,7 +76,7 @@ def align(
     if not len(box):
         if not (found := models[label].find(photo.pixels, -np.inf, None)):
             raise InvalidInputError(f"image: nothing in it resembles a {label}; give a box")
-        corners = found[0].box * zoom
+        corners = zoom * found[0].box
     fit = models[label].align(photo.pixels, corners / zoom)
     fit = fit._replace(field=((fit.field + 0.5) * zoom[:2] - 0.5).astype(np.float32))
     lines = models[label].aspects[fit.view].contours()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from shapewise_core.arrays import Bytes
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
-from shapewise_core.media.images import Photo, read_image
+from shapewise_core.media.images import Photo, check_pixels, read_image
 from shapewise_detection import examples, shape_models
 from shapewise_detection.detections import Detection
 from shapewise_detection.dpm import importing, model
@@ -64,8 +64,7 @@ def detect(
     pixels: Bytes, detectors: Sequence[Detector], options: Options = _DEFAULTS
 ) -> list[Detection]:
     """The objects in a (height, width, 3) RGB image, best first. Part models share a pyramid."""
-    if pixels.ndim != 3 or pixels.shape[2] != 3 or not pixels.size:
-        raise InvalidInputError(f"an image has shape (height, width, 3), not {pixels.shape}")
+    check_pixels(pixels)
     matchers = [matcher for detector in detectors for matcher in detector.classes]
     owners = [index for index, detector in enumerate(detectors) for _ in detector.classes]
     ground, found = options.ground, []

@@ -12,7 +12,8 @@ from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.curve_evaluation import Finder
 from shapewise_core.learning.curve_training import threshold_of
 from shapewise_core.learning.model_file import ModelFile
-from shapewise_core.vision.curve_maps import CurveMap, calibrated, check_pixels, resized, varied
+from shapewise_core.media.images import check_pixels
+from shapewise_core.vision.curve_maps import CurveMap, calibrated, resized, varied
 from shapewise_symmetry.axes import THRESHOLD, Axis, trace_axes
 from shapewise_symmetry.mil.detector import MilDetector
 from shapewise_symmetry.net.detector import NetDetector

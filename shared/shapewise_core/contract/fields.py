@@ -69,6 +69,7 @@ class Field:
     pattern: str | None
     names_model: bool
     lone_file: bool
+    numbers: bool
 
     @classmethod
     def describe(cls, field: Any) -> Self:
@@ -87,6 +88,7 @@ class Field:
             pattern=_PATTERNS.get(rules.naming),
             names_model=rules.naming == options_pb2.NAMING_MODEL,
             lone_file=rules.lone_file,
+            numbers=rules.numbers,
         )
 
     @property

@@ -109,6 +109,14 @@ def read_labels(content: bytes) -> Ints:
         return colours[..., 0] << 16 | colours[..., 1] << 8 | colours[..., 2]
 
 
+def check_pixels(pixels: Bytes) -> None:
+    """Refuse what is not an RGB image, since kernels do not check bounds."""
+    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
+        raise InvalidInputError(
+            f"pixels must be uint8 of shape (height, width, 3), not {pixels.dtype} {pixels.shape}"
+        )
+
+
 def image_size(content: bytes) -> tuple[int, int]:
     """The upright width and height, from the header where the format allows."""
     with _opened(content) as image:

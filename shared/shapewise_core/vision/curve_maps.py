@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from shapewise_core.arrays import Bools, Bytes, Floats
-from shapewise_core.errors import InvalidInputError
 from shapewise_core.vision import thinning
 
 _INVISIBLE = 0.5 / 255
@@ -43,14 +42,6 @@ class CurveMap:
     def orientation_bytes(self) -> Bytes:
         """`orientation`, with 256 steps to the half turn."""
         return (self.orientation * np.float32(256 / np.pi)).astype(np.uint8)
-
-
-def check_pixels(pixels: Bytes) -> None:
-    """Refuse what is not an RGB image, since kernels do not check bounds."""
-    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
-        raise InvalidInputError(
-            f"pixels must be uint8 of shape (height, width, 3), not {pixels.dtype} {pixels.shape}"
-        )
 
 
 def calibrated(chances: Floats, threshold: float) -> Floats:

@@ -42,9 +42,8 @@ def affine_basis() -> Floats:
     """The null model."""
     x, y = np.moveaxis(PLACES - PLACES.mean(axis=(0, 1)), 2, 0)
     terms = np.array([np.ones_like(x), x / x.std(), y / y.std()])
-    return np.einsum("thw,ad->athwd", terms, np.eye(2, dtype=np.float32)).reshape(
-        AFFINE, SIDE, SIDE, 2
-    )  # type: ignore[no-any-return]
+    basis: Floats = np.einsum("thw,ad->athwd", terms, np.eye(2, dtype=np.float32))
+    return basis.reshape(AFFINE, SIDE, SIDE, 2)
 
 
 def blurred(maps: Floats, sigma: float) -> Floats:
@@ -56,7 +55,7 @@ def registered(patches: Floats, fields: Floats) -> Floats:
     """Each patch as the template sees it."""
     return np.array(
         [
-            cv2.remap(patch, field, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            cv2.remap(patch, field, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
             for patch, field in zip(patches, fields, strict=True)
         ]
     )
@@ -64,7 +63,7 @@ def registered(patches: Floats, fields: Floats) -> Floats:
 
 def slopes(template: Floats) -> Floats:
     """(SIDE, SIDE, maps, 2): each map's gradient in x and y."""
-    return np.stack(np.gradient(template, axis=(1, 0)), axis=-1)
+    return np.stack([np.gradient(template, axis=axis) for axis in (1, 0)], axis=-1)
 
 
 def fit(

@@ -212,7 +212,7 @@ def load(file: ModelFile) -> AppearanceModel:
             file.array(f"{index}.coefficient_spreads", np.float32, (len(basis),)),
             None,
         )
-        sound = len(basis) >= AFFINE and 0 < np.ptp(view.template) <= 2.01
+        sound = len(basis) >= AFFINE and 0 < float(np.ptp(view.template)) <= 2.01
         if f"{index}.parents" in file.arrays:
             count = len(parents := file.array(f"{index}.parents", np.int32, (None,)))
             skeleton = Skeleton(
@@ -220,7 +220,7 @@ def load(file: ModelFile) -> AppearanceModel:
                 parents,
                 file.array(f"{index}.spreads", np.float32, (count, 4)),
             )
-            sound = sound and 0 < count <= MOST_PARTS and skeleton.spreads.min() > 0
+            sound = sound and 0 < count <= MOST_PARTS and float(skeleton.spreads.min()) > 0
             sound = sound and bool(((parents >= 0) & (parents <= np.arange(count))).all())
         if not sound:
             raise InvalidInputError(f"the model's view {index} is not a template with its modes")

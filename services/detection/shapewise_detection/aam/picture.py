@@ -36,6 +36,8 @@ def row(view: View, spreads: Floats, ratio: float, skeleton: Skeleton | None) ->
 
 def _inked(maps: Floats, size: Longs) -> Bytes:
     strengths = np.maximum(maps[..., :2], 0)
-    edges, ridges = cv2.split(cv2.resize(strengths / (strengths.max(axis=(0, 1)) + 1e-9), size))
+    edges, ridges = cv2.split(
+        cv2.resize(strengths / (strengths.max(axis=(0, 1)) + 1e-9), size.tolist())
+    )
     paper = (1 - edges**1.5)[..., None] * (1 - ridges[..., None] ** 2 * [0.1, 0.9, 0.9])
     return np.asarray(np.clip(255 * paper, 0, 255), np.uint8)
