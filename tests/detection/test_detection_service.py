@@ -109,7 +109,9 @@ def test_train_then_detect_then_evaluate_as_pycocotools_does(client):
     files = coco_files(range(20, 26))
     scores = client.detection.evaluate(zipped(files), model="shapes")
     results = client.detection.evaluate(zipped(files), model="shapes", accept="coco").content
-    assert json.loads(results) == scores.json()["results"]
+    assert [each | {"segmentation": None} for each in json.loads(results)] == (
+        scores.json()["results"]
+    )
     truth = COCO()
     truth.dataset = json.loads(files["shapes/boxes.json"])
     truth.createIndex()

@@ -117,11 +117,15 @@ def test_requests_have_ids_logs_and_metrics(rig):
 
 
 @pytest.mark.parametrize(
-    "headers",
-    [{"Host": "photos.example"}, {"Origin": "https://photos.example"}, {"Origin": "null"}],
+    ("headers", "setting"),
+    [
+        ({"Host": "photos.example"}, "SHAPEWISE_API_KEYS"),
+        ({"Origin": "https://photos.example"}, "SHAPEWISE_CORS_ORIGINS"),
+        ({"Origin": "null"}, "SHAPEWISE_CORS_ORIGINS"),
+    ],
 )
-def test_without_keys_web_pages_are_kept_out(rig, headers):
-    assert "SHAPEWISE_API_KEYS" in detail(rig.detect(script(), headers), 403)
+def test_without_keys_web_pages_are_kept_out(rig, headers, setting):
+    assert setting in detail(rig.detect(script(), headers), 403)
 
 
 def test_the_servers_own_pages_may_call(rig):

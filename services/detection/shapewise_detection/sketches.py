@@ -30,10 +30,14 @@ def _networks() -> tuple[boundaries.Detector, symmetry.Detector]:
     )
 
 
+def edge_map(pixels: Bytes) -> Floats:
+    """(height, width): the chance of a boundary."""
+    return _networks()[0].strength(pixels)
+
+
 def sketch(pixels: Bytes) -> Floats:
     """(height, width, MAPS)."""
-    edges, ridges = _networks()
-    maps = edges.strength(pixels), ridges.ribbons(pixels)[0]
+    maps = edge_map(pixels), _networks()[1].ribbons(pixels)[0]
     strengths, doubled = (
         np.dstack(maps),
         2 * np.dstack([thinning.orientation(each) for each in maps]),

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Floats, Ints
+from shapewise_core.arrays import Bytes, Floats, Ints, Longs
 from shapewise_core.compute import parallel
 from shapewise_core.compute.jit import kernel
 from shapewise_core.vision.directions import eighths
+from shapewise_detection import sketches
 
 LEVELS_PER_OCTAVE = 3
 CELL = 6
@@ -21,6 +22,9 @@ _MARGIN = 20  # Holds a descriptor at any angle.
 _SMALLEST_SIDE = 16
 _LEAST_RESPONSE = 0.6  # Grey levels.
 _NOISE = 0.6
+_TEXTURE = 0.2
+"""The weight of a gradient that lies on no boundary. On a certain one it is about 2."""
+_LEAST_OUTLINE = 15  # Of 255.
 _CLIP = 0.22
 
 
@@ -43,7 +47,7 @@ def interest_points(pixels: Bytes, zoom: float, *, oriented: bool, levels: int =
         sizes.append(np.maximum(np.rint(size * zoom / 2 ** (level / LEVELS_PER_OCTAVE)), 2))
         if sizes[-1].min() < _SMALLEST_SIDE:
             break
-    pyramid = [pixels]
+    pyramid = [_with_outlines(pixels, sizes[0].astype(int))]
     for level, shape in enumerate(sizes):
         source = pyramid[max(0, level + 1 - LEVELS_PER_OCTAVE)]
         halved = shape[0] < 0.6 * source.shape[1]
@@ -54,8 +58,9 @@ def interest_points(pixels: Bytes, zoom: float, *, oriented: bool, levels: int =
 
     def on_level(level: Bytes) -> Points:
         padded = cv2.copyMakeBorder(level, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
-        grey = cv2.cvtColor(padded, cv2.COLOR_RGB2GRAY).astype(np.float32)
+        grey = cv2.cvtColor(padded, cv2.COLOR_RGBA2GRAY).astype(np.float32)
         found = _maxima(_response(np.asarray(cv2.GaussianBlur(grey, (7, 7), 1.3), np.float32)))
+        found = found[padded[found[:, 1], found[:, 0], 3] >= _LEAST_OUTLINE]
         cells = cv2.blur(_orientations(np.asarray(padded, np.uint8)), (3, 3))
         angles = _dominant(grey, found) if oriented else np.zeros(len(found), np.float32)
         scales = size / level.shape[1::-1]
@@ -67,6 +72,14 @@ def interest_points(pixels: Bytes, zoom: float, *, oriented: bool, levels: int =
         )
 
     return Points(*map(np.concatenate, zip(*parallel.map(on_level, pyramid[1:]), strict=True)))
+
+
+def _with_outlines(pixels: Bytes, size: Longs) -> Bytes:
+    """The picture at this size, and as a fourth channel how near each pixel is to a boundary."""
+    how = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_LINEAR
+    pixels = np.asarray(cv2.resize(pixels, size.tolist(), interpolation=how), np.uint8)
+    nearness = cv2.dilate(sketches.edge_map(pixels), np.ones((3, 3), np.uint8))
+    return np.dstack([pixels, cv2.convertScaleAbs(nearness, alpha=255)]).astype(np.uint8)
 
 
 @kernel
@@ -112,14 +125,15 @@ def _orientations(pixels: Bytes) -> Floats:
         above, row, below = pixels[y - 1].ravel(), pixels[y].ravel(), pixels[y + 1].ravel()
         for x in range(1, width - 1):
             across = down = strongest = np.float32(0)
-            for at in range(3 * x, 3 * x + 3):
-                dx = np.float32(row[np.uint64(at + 3)]) - np.float32(row[np.uint64(at - 3)])
+            for at in range(4 * x, 4 * x + 3):
+                dx = np.float32(row[np.uint64(at + 4)]) - np.float32(row[np.uint64(at - 4)])
                 dy = np.float32(below[np.uint64(at)]) - np.float32(above[np.uint64(at)])
                 if dx * dx + dy * dy > strongest:
                     across, down, strongest = dx, dy, dx * dx + dy * dy
             if strongest > 0:
                 turn = eighths(across, down) * np.float32(BINS / 4)
                 lower, strength = int(turn), np.sqrt(np.sqrt(strongest))
+                strength *= np.float32(_TEXTURE) + np.float32(row[4 * x + 3]) * np.float32(1 / 150)
                 share, cell = (turn - lower) * strength, sums[y // 2, x // 2]
                 cell[lower % BINS] += strength - share
                 cell[(lower + 1) % BINS] += share

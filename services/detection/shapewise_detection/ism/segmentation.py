@@ -19,6 +19,7 @@ GRID = 96
 _MOST_PATCHES = 250
 _COLOUR_BINS = 12
 _COLOUR_ROUNDS = 4
+_PRIOR_WEIGHT = 0.7
 
 
 def to_image(pose: Floats, extent: float) -> Doubles:
@@ -102,11 +103,12 @@ def with_colours(figure: Floats, colours: Bytes) -> Floats:
     lab = cv2.cvtColor(colours, cv2.COLOR_RGB2Lab).astype(np.float32)
     cells = np.clip((lab - [0, 128, 128]) * [1 / 256, 1 / 96, 1 / 96] + [0, 0.5, 0.5], 0, 0.999)
     bins = (cells * _COLOUR_BINS).astype(int) @ [_COLOUR_BINS**2, _COLOUR_BINS, 1]
-    near = cv2.dilate((figure > 0.3).astype(np.uint8), np.ones((15, 15), np.uint8))
-    prior = _logit(np.clip(cv2.GaussianBlur(figure, (0, 0), 1.0), 0.01, 0.97))
+    # A leg or a tail just beside the estimate must not teach the ground its colour.
+    clear = 1 - np.minimum(5 * cv2.GaussianBlur(figure, (0, 0), 2.0), 1)
+    prior = _PRIOR_WEIGHT * _logit(np.clip(cv2.GaussianBlur(figure, (0, 0), 1.0), 0.01, 0.97))
     belief = np.asarray(figure > 0.6, np.float32)
     for _ in range(_COLOUR_ROUNDS):
-        inside, outside = (_histogram(bins, weights) for weights in (belief, (1 - belief) * near))
+        inside, outside = (_histogram(bins, weights) for weights in (belief, (1 - belief) * clear))
         agreement = 2 * cv2.GaussianBlur(belief, (0, 0), 1.2) - 1
         odds = prior + np.log(inside / outside)[bins] + 1.5 * agreement
         belief = (1 / (1 + np.exp(-odds))).astype(np.float32)

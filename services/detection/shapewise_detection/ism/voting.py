@@ -23,7 +23,8 @@ _LEAST_SHARE = 0.1
 _LEAST_BINNED_SHARE = 0.22
 _MOST_VOTES = 1 << 14
 _GATHERING = 1.5  # Bandwidths within which mean shift may travel.
-_SHIFTS = 12
+_MOST_SHIFTS = 40
+_SETTLED = 0.01  # A step of this many bandwidths is the last.
 
 
 class Occurrences(NamedTuple):
@@ -223,7 +224,7 @@ def _mean_shift(votes: Floats, weights: Floats, pose: Floats) -> Floats:
     """Move `pose` to a mode, in a window that follows its size. Gives the weights there."""
     counted, xs, ys, logs, angles = np.zeros_like(weights), votes[0], votes[1], votes[2], votes[3]
     x = y = log = angle = np.float32(0)
-    for _ in range(_SHIFTS):
+    for _ in range(_MOST_SHIFTS):
         by_place = np.float32(1 / (_BANDWIDTH[0] * 2 ** (pose[2] + log)) ** 2)
         by_size, by_angle = np.float32(1 / _BANDWIDTH[1] ** 2), np.float32(1 / _BANDWIDTH[2] ** 2)
         total = across = down = larger = turned = np.float32(0)
@@ -234,7 +235,12 @@ def _mean_shift(votes: Floats, weights: Floats, pose: Floats) -> Floats:
             total += weight
             across, down = across + weight * xs[vote], down + weight * ys[vote]
             larger, turned = larger + weight * logs[vote], turned + weight * angles[vote]
-        if total > 0:
-            x, y, log, angle = across / total, down / total, larger / total, turned / total
+        if total == 0:
+            break
+        step = ((across / total - x) ** 2 + (down / total - y) ** 2) * by_place
+        step += (larger / total - log) ** 2 * by_size + (turned / total - angle) ** 2 * by_angle
+        x, y, log, angle = across / total, down / total, larger / total, turned / total
+        if step < _SETTLED**2:
+            break
     pose[0], pose[1], pose[2], pose[3] = pose[0] + x, pose[1] + y, pose[2] + log, pose[3] + angle
     return counted
