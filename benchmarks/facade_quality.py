@@ -20,7 +20,7 @@ OTHER_SCENES = 40
 
 
 def row(name, scores):
-    shares = (scores.pixel_accuracy, scores.class_accuracy, scores.mean_iou)
+    shares = (scores.pixel_accuracy, scores.mean_class_accuracy, scores.mean_iou)
     cells = [f"{100 * share:.1f}" for share in shares]
     right = f"{np.sum(scores.floor_errors == 0)} of {len(scores.floor_errors)}"
     print(f"| {name} | {' | '.join(cells)} | {right} | {scores.ratio_error:.3f} |", flush=True)

@@ -104,8 +104,11 @@ class Method:
         media_type = values.get("accept", "")
         if self._operation.queue and not self._client.is_local:
             return self._submit(values, "").result(media_type)
+        transport = (
+            self._client.remote if self._operation.group == "jobs" else self._client.transport
+        )
         with progress_bar(shown=self._client.show_progress):
-            return Result(self._client.transport.call(self._operation, values), media_type)
+            return Result(transport.call(self._operation, values), media_type)
 
     def submit(self, *required: Any, idempotency_key: str = "", **options: Any) -> Job:
         """Start it as a job. ``batch=`` (a zip, folder, glob or list) replaces the first file."""
@@ -151,7 +154,8 @@ class Method:
         operation = self._operation
         names = [name for name, field in operation.fields.items() if field.required]
         if len(required) > len(names) or options.keys() & names[: len(required)]:
-            raise TypeError(f"{operation.title} takes {', '.join(names)}, once each, then options")
+            first = f"{', '.join(names)}, once each, then " if names else "only "
+            raise TypeError(f"{operation.title} takes {first}options by name")
         values = {
             name: _prepared(operation.form_field(name), value)
             for name, value in (dict(zip(names, required, strict=False)) | options).items()

@@ -11,7 +11,7 @@ from shapewise_core.compute import parallel, progress
 from shapewise_core.contract.fields import Kind
 from shapewise_core.contract.operations import BATCH_FIELD, AnyMessage, Operation
 from shapewise_core.contract.problems import problem, problem_of
-from shapewise_core.errors import CancelledError, InvalidInputError, ShapewiseError
+from shapewise_core.errors import CancelledError, ShapewiseError
 from shapewise_core.media.archives import Archive
 from shapewise_core.runtime import batches
 from shapewise_core.runtime.execution import execute
@@ -32,8 +32,6 @@ class Local:
         """Nothing is held between calls."""
 
     def call(self, operation: Operation, values: Mapping[str, Any]) -> AnyMessage:
-        if operation.group == "jobs":
-            raise InvalidInputError("jobs live on a server; give its URL")
         request, surroundings = self._prepare(operation, values, batch=False)
         return execute(operation, request, surroundings).as_asked(request)
 

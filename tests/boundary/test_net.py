@@ -7,9 +7,9 @@ from benchmarks import bsds500
 from shapewise_boundary import net
 from shapewise_boundary.detection import detect, finder, load
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning import methods
 from shapewise_core.learning.curve_evaluation import score
 from shapewise_core.learning.model_file import ModelFile
-from shapewise_core.learning.network import tuning
 from shapewise_core.learning.network.architecture import Architecture, Network
 from shapewise_core.learning.network.ridges import distances, target
 from support.shapes import disc_among_scratches
@@ -46,7 +46,7 @@ def test_the_target_weighs_how_many_people_drew_a_line():
 
 def test_a_network_for_another_task_is_refused():
     other = Network.untrained(Architecture(inputs=4))
-    with pytest.raises(InvalidInputError, match="three inputs"):
+    with pytest.raises(InvalidInputError, match="it needs 3 and 1"):
         load(replace(SHIPPED, arrays=other.arrays(), config=other.config()))
 
 
@@ -69,6 +69,6 @@ def test_training_from_scratch_gives_a_model_that_loads():
 
 
 def test_training_without_pytorch_names_the_extra(monkeypatch):
-    monkeypatch.setattr(tuning.util, "find_spec", lambda name: None)
+    monkeypatch.setattr(methods.util, "find_spec", lambda name: None)
     with pytest.raises(InvalidInputError, match="extra named torch"):
         net.train([disc_among_scratches(0)])

@@ -92,8 +92,8 @@ def test_spectral_gradients_and_a_validation_split():
         (labelled_files([1]), {}, "at least two images"),
         (labelled_files([1, 2], "test/"), {}, "never trained on"),
         (FILES | {"labels/3.png": b"x"}, {}, "labels/3.png: the file is not an image"),
-        (FILES, {"method": "forest"}, "must be boost or net"),
-        (FILES, {"steps": 10}, "steps of method net"),
+        (FILES, {"method": "forest"}, "must be one of auto, boost, net"),
+        (FILES, {"steps": 10}, "steps is an option of method net"),
         (
             {name: file * ("labels" in name) for name, file in labelled_files([1, 2]).items()},
             {},

@@ -37,17 +37,23 @@ def upload(server, name, content):
 
 def test_every_interface_gives_the_same_detections(server, client, tmp_path):
     (path := tmp_path / "discs.png").write_bytes(image := encode_png(texture(0, 160, 200)))
-    answer = detect(server, image, best=3).json()
+    answer = detect(server, image, max_detections=3).json()
     assert (answer["models"], len(answer["detections"])) == (["person@0"], 3)
     assert [len(part["box"]) for part in answer["detections"][0]["parts"]] == [4] * 8
-    assert client.detection.detect(path, best=3).json() == answer
-    assert client.detection.detect.submit(path, best=3).result().json() == answer
-    assert json.loads(server.run("detection", "detect", path, "--best", 3).stdout) == answer
+    assert client.detection.detect(path, max_detections=3).json() == answer
+    assert client.detection.detect.submit(path, max_detections=3).result().json() == answer
+    assert (
+        json.loads(server.run("detection", "detect", path, "--max-detections", 3).stdout) == answer
+    )
     with server.channel() as channel:
         stub = detection_pb2_grpc.DetectionServiceStub(channel)
-        found = stub.DetectObjects(detection_pb2.DetectObjectsRequest(image=image, best=3))
+        found = stub.DetectObjects(
+            detection_pb2.DetectObjectsRequest(image=image, max_detections=3)
+        )
     assert [list(e.box) for e in found.detections] == [e["box"] for e in answer["detections"]]
-    overlay = read_image(detect(server, image, "image/png", best=3).content).pixels
+    overlay = read_image(detect(server, image, "image/png", max_detections=3).content).pixels
+    embedded = client.detection.detect(path, max_detections=3, overlay=True).overlay
+    assert np.array_equal(read_image(embedded).pixels, overlay)
     _, y0, x1, y1 = map(round, answer["detections"][0]["box"])
     assert overlay[(y0 + y1) // 2, x1 - 1].tolist() == [255, 230, 0]
 

@@ -36,7 +36,7 @@ def client(server):
 
 
 def test_the_json_holds_the_whole_result(server):
-    answer = parse(server, height=18).json()
+    answer = parse(server, building_height=18).json()
     assert (answer["floors"], answer["columns"], answer["is_facade"]) == (6, 3, True)
     assert answer["metres"]["width"] == pytest.approx(9)
     assert answer["metres"]["window_area"] == pytest.approx(27)
@@ -108,4 +108,5 @@ def test_a_model_is_trained_scored_and_used(server, client):
     assert [kind.name for kind in trained.classes] == ECP.names[:7]
     scores = client.facade_parser.evaluate(zipped(files), model="drawn")
     assert scores.parse.pixel_accuracy > 0.97
+    assert picture(client.models.get("facade-parser", "drawn", accept="png").content).ndim == 3
     assert parse(server, files={}, model="drawn").json()["floors"] == 6

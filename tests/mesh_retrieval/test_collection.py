@@ -12,7 +12,8 @@ from shapewise_core.runtime.store.folder import FolderStore
 from shapewise_mesh_retrieval import collection as module
 from shapewise_mesh_retrieval import indexing
 from shapewise_mesh_retrieval.collection import Change, Collection, Entry, Indexer
-from shapewise_mesh_retrieval.evaluation import class_of, leave_one_out
+from shapewise_mesh_retrieval.evaluation import leave_one_out
+from shapewise_mesh_retrieval.folders import class_of
 
 WRITER = """
 import sys, pathlib, numpy as np

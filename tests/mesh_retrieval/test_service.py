@@ -145,11 +145,26 @@ def test_metadata_that_no_answer_could_carry_is_refused(meshes, value):
 
 def test_training_on_a_collection_indexes_it_again(meshes):
     meshes.add("trained", zipped(files := zoo(4, poses=2)))
-    trained = meshes.train(name="own", collection="trained", classes=True)
+    trained = meshes.train(name="own", collection="trained", supervised=True)
     scores = meshes.evaluate(collection="trained")
     assert (scores.model, scores.map, trained.model) == ("own@1", 1, "own@1")
     assert meshes.search("trained", next(iter(files.values()))).matches[0].distance < 1e-6
     assert meshes.reindex("trained").model == "default@0"
+
+
+def test_only_the_test_split_is_scored_and_other_files_are_named(meshes):
+    files = {
+        f"kind {n}/{split}/{pose}.off": exported(changed(creature(n), "scale", pose), "off")
+        for n in range(2)
+        for pose, split in enumerate(("train", "Testing", "Testing"))
+    }
+    scores = meshes.evaluate(dataset=zipped(files | {"kind 0/chair.fbx": b"?"}))
+    assert (scores.split, scores.queries, set(scores.classes)) == ("test", 4, {"kind 0", "kind 1"})
+    assert scores.notes == ["Not used: kind 0/chair.fbx."]
+    meshes.add("split", zipped(files))
+    assert [meshes.evaluate(collection="split", split=s).queries for s in (None, "all")] == [4, 6]
+    with pytest.raises(InvalidInputError, match="at least 8 meshes, not 2"):
+        meshes.train(name="leaky", collection="split")
 
 
 def test_the_shipped_model_on_real_poses(meshes, datasets):

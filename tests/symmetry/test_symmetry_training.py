@@ -5,7 +5,6 @@ from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.curve_evaluation import evaluate_detector
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.vision.medial_axes import medial_axis
-from shapewise_symmetry import training
 from shapewise_symmetry.detection import detect, finder, load
 from shapewise_symmetry.training import train
 from support.ribbons import bar, masked_bars
@@ -40,18 +39,11 @@ def test_the_network_tuned_to_bare_axes_keeps_its_sense_of_radius():
     assert found.scale[48, 56] == pytest.approx(9, rel=0.25)
 
 
-@pytest.mark.parametrize(("torch", "method"), [(True, "net"), (False, "mil")])
-def test_the_default_method_is_the_best_that_can_run(monkeypatch, torch, method):
-    monkeypatch.setattr(training, "has_torch", lambda: torch)
-    monkeypatch.setattr(training, "train_detector", lambda *given, **_: given[3])
-    assert train(zipped(FILES))["method"] == method
-
-
 @pytest.mark.parametrize(
     ("files", "options", "complaint"),
     [
-        (FILES, {"method": "boost"}, "must be auto, mil or net"),
-        (FILES, {"method": "mil", "steps": 10}, "steps of method net"),
+        (FILES, {"method": "boost"}, "must be one of auto, mil, net"),
+        (FILES, {"method": "mil", "steps": 10}, "steps is an option of method net"),
         (
             {name: file * ("masks" in name) for name, file in masked_bars([1, 2]).items()},
             {"method": "mil"},

@@ -22,7 +22,7 @@ class RecognizeActionRequest(_message.Message):
     def __init__(self, video: _Optional[bytes] = ..., model: _Optional[str] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class RecognizeActionResponse(_message.Message):
-    __slots__ = ("action", "motion", "scores", "parts", "timeline", "model", "width", "height", "frames", "seconds", "content")
+    __slots__ = ("action", "motion", "scores", "parts", "timeline", "model", "width", "height", "working_width", "working_height", "frames", "seconds", "content")
     class ScoresEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -38,6 +38,8 @@ class RecognizeActionResponse(_message.Message):
     MODEL_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    WORKING_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    WORKING_HEIGHT_FIELD_NUMBER: _ClassVar[int]
     FRAMES_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     CONTENT_FIELD_NUMBER: _ClassVar[int]
@@ -49,10 +51,12 @@ class RecognizeActionResponse(_message.Message):
     model: str
     width: int
     height: int
+    working_width: int
+    working_height: int
     frames: int
     seconds: float
     content: bytes
-    def __init__(self, action: _Optional[str] = ..., motion: _Optional[bool] = ..., scores: _Optional[_Mapping[str, float]] = ..., parts: _Optional[_Iterable[_Union[ActionPart, _Mapping]]] = ..., timeline: _Optional[_Iterable[_Union[ActionSegment, _Mapping]]] = ..., model: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., frames: _Optional[int] = ..., seconds: _Optional[float] = ..., content: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, action: _Optional[str] = ..., motion: _Optional[bool] = ..., scores: _Optional[_Mapping[str, float]] = ..., parts: _Optional[_Iterable[_Union[ActionPart, _Mapping]]] = ..., timeline: _Optional[_Iterable[_Union[ActionSegment, _Mapping]]] = ..., model: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., working_width: _Optional[int] = ..., working_height: _Optional[int] = ..., frames: _Optional[int] = ..., seconds: _Optional[float] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class ActionPart(_message.Message):
     __slots__ = ("trajectories", "boxes")

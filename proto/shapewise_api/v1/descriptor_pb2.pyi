@@ -72,20 +72,24 @@ class MatchImagesRequest(_message.Message):
     def __init__(self, image: _Optional[bytes] = ..., other: _Optional[bytes] = ..., kind: _Optional[str] = ..., radius: _Optional[int] = ..., segmentation: _Optional[str] = ..., mask: _Optional[bytes] = ..., other_mask: _Optional[bytes] = ..., sharpness: _Optional[float] = ..., max_side: _Optional[int] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class MatchImagesResponse(_message.Message):
-    __slots__ = ("matches", "homography", "inliers", "working_width", "working_height", "content")
+    __slots__ = ("matches", "homography", "inliers", "width", "height", "working_width", "working_height", "content")
     MATCHES_FIELD_NUMBER: _ClassVar[int]
     HOMOGRAPHY_FIELD_NUMBER: _ClassVar[int]
     INLIERS_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
     WORKING_WIDTH_FIELD_NUMBER: _ClassVar[int]
     WORKING_HEIGHT_FIELD_NUMBER: _ClassVar[int]
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     matches: _containers.RepeatedCompositeFieldContainer[PointMatch]
     homography: _containers.RepeatedScalarFieldContainer[float]
     inliers: int
+    width: int
+    height: int
     working_width: int
     working_height: int
     content: bytes
-    def __init__(self, matches: _Optional[_Iterable[_Union[PointMatch, _Mapping]]] = ..., homography: _Optional[_Iterable[float]] = ..., inliers: _Optional[int] = ..., working_width: _Optional[int] = ..., working_height: _Optional[int] = ..., content: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, matches: _Optional[_Iterable[_Union[PointMatch, _Mapping]]] = ..., homography: _Optional[_Iterable[float]] = ..., inliers: _Optional[int] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., working_width: _Optional[int] = ..., working_height: _Optional[int] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class PointMatch(_message.Message):
     __slots__ = ("x", "y", "other_x", "other_y", "score", "inlier")

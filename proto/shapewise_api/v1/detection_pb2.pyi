@@ -13,12 +13,12 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DetectObjectsRequest(_message.Message):
-    __slots__ = ("image", "model", "threshold", "method", "best", "p_e", "levels", "regress", "coverage", "max_side", "enlarge", "horizon", "height_ratio", "accept")
+    __slots__ = ("image", "model", "threshold", "method", "max_detections", "p_e", "levels", "regress", "coverage", "max_side", "enlarge", "horizon", "height_ratio", "overlay", "accept")
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     THRESHOLD_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
-    BEST_FIELD_NUMBER: _ClassVar[int]
+    MAX_DETECTIONS_FIELD_NUMBER: _ClassVar[int]
     P_E_FIELD_NUMBER: _ClassVar[int]
     LEVELS_FIELD_NUMBER: _ClassVar[int]
     REGRESS_FIELD_NUMBER: _ClassVar[int]
@@ -27,12 +27,13 @@ class DetectObjectsRequest(_message.Message):
     ENLARGE_FIELD_NUMBER: _ClassVar[int]
     HORIZON_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_RATIO_FIELD_NUMBER: _ClassVar[int]
+    OVERLAY_FIELD_NUMBER: _ClassVar[int]
     ACCEPT_FIELD_NUMBER: _ClassVar[int]
     image: bytes
     model: _containers.RepeatedScalarFieldContainer[str]
     threshold: float
     method: str
-    best: int
+    max_detections: int
     p_e: float
     levels: int
     regress: bool
@@ -41,17 +42,19 @@ class DetectObjectsRequest(_message.Message):
     enlarge: bool
     horizon: float
     height_ratio: float
+    overlay: bool
     accept: str
-    def __init__(self, image: _Optional[bytes] = ..., model: _Optional[_Iterable[str]] = ..., threshold: _Optional[float] = ..., method: _Optional[str] = ..., best: _Optional[int] = ..., p_e: _Optional[float] = ..., levels: _Optional[int] = ..., regress: _Optional[bool] = ..., coverage: _Optional[float] = ..., max_side: _Optional[int] = ..., enlarge: _Optional[bool] = ..., horizon: _Optional[float] = ..., height_ratio: _Optional[float] = ..., accept: _Optional[str] = ...) -> None: ...
+    def __init__(self, image: _Optional[bytes] = ..., model: _Optional[_Iterable[str]] = ..., threshold: _Optional[float] = ..., method: _Optional[str] = ..., max_detections: _Optional[int] = ..., p_e: _Optional[float] = ..., levels: _Optional[int] = ..., regress: _Optional[bool] = ..., coverage: _Optional[float] = ..., max_side: _Optional[int] = ..., enlarge: _Optional[bool] = ..., horizon: _Optional[float] = ..., height_ratio: _Optional[float] = ..., overlay: _Optional[bool] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class DetectObjectsResponse(_message.Message):
-    __slots__ = ("detections", "models", "width", "height", "working_width", "working_height", "content")
+    __slots__ = ("detections", "models", "width", "height", "working_width", "working_height", "overlay", "content")
     DETECTIONS_FIELD_NUMBER: _ClassVar[int]
     MODELS_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     WORKING_WIDTH_FIELD_NUMBER: _ClassVar[int]
     WORKING_HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    OVERLAY_FIELD_NUMBER: _ClassVar[int]
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     detections: _containers.RepeatedCompositeFieldContainer[Detection]
     models: _containers.RepeatedScalarFieldContainer[str]
@@ -59,8 +62,9 @@ class DetectObjectsResponse(_message.Message):
     height: int
     working_width: int
     working_height: int
+    overlay: bytes
     content: bytes
-    def __init__(self, detections: _Optional[_Iterable[_Union[Detection, _Mapping]]] = ..., models: _Optional[_Iterable[str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., working_width: _Optional[int] = ..., working_height: _Optional[int] = ..., content: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, detections: _Optional[_Iterable[_Union[Detection, _Mapping]]] = ..., models: _Optional[_Iterable[str]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., working_width: _Optional[int] = ..., working_height: _Optional[int] = ..., overlay: _Optional[bytes] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class Detection(_message.Message):
     __slots__ = ("label", "score", "box", "parts", "model", "component", "mask", "angle", "annotation", "annotation_box", "tree")
@@ -125,25 +129,29 @@ class DetectedPart(_message.Message):
     def __init__(self, box: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class AlignObjectRequest(_message.Message):
-    __slots__ = ("image", "model", "box", "label", "accept")
+    __slots__ = ("image", "model", "box", "label", "overlay", "accept")
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     BOX_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
+    OVERLAY_FIELD_NUMBER: _ClassVar[int]
     ACCEPT_FIELD_NUMBER: _ClassVar[int]
     image: bytes
     model: str
     box: _containers.RepeatedScalarFieldContainer[float]
     label: str
+    overlay: bool
     accept: str
-    def __init__(self, image: _Optional[bytes] = ..., model: _Optional[str] = ..., box: _Optional[_Iterable[float]] = ..., label: _Optional[str] = ..., accept: _Optional[str] = ...) -> None: ...
+    def __init__(self, image: _Optional[bytes] = ..., model: _Optional[str] = ..., box: _Optional[_Iterable[float]] = ..., label: _Optional[str] = ..., overlay: _Optional[bool] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class AlignObjectResponse(_message.Message):
-    __slots__ = ("model", "label", "width", "height", "box", "view", "mirrored", "likeness", "coefficients", "deformation", "contours", "content")
+    __slots__ = ("model", "label", "width", "height", "working_width", "working_height", "box", "view", "mirrored", "likeness", "coefficients", "deformation", "contours", "overlay", "content")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    WORKING_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    WORKING_HEIGHT_FIELD_NUMBER: _ClassVar[int]
     BOX_FIELD_NUMBER: _ClassVar[int]
     VIEW_FIELD_NUMBER: _ClassVar[int]
     MIRRORED_FIELD_NUMBER: _ClassVar[int]
@@ -151,11 +159,14 @@ class AlignObjectResponse(_message.Message):
     COEFFICIENTS_FIELD_NUMBER: _ClassVar[int]
     DEFORMATION_FIELD_NUMBER: _ClassVar[int]
     CONTOURS_FIELD_NUMBER: _ClassVar[int]
+    OVERLAY_FIELD_NUMBER: _ClassVar[int]
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     model: str
     label: str
     width: int
     height: int
+    working_width: int
+    working_height: int
     box: _containers.RepeatedScalarFieldContainer[float]
     view: int
     mirrored: bool
@@ -163,8 +174,9 @@ class AlignObjectResponse(_message.Message):
     coefficients: _containers.RepeatedScalarFieldContainer[float]
     deformation: _arrays_pb2.Array
     contours: _containers.RepeatedCompositeFieldContainer[TemplateContour]
+    overlay: bytes
     content: bytes
-    def __init__(self, model: _Optional[str] = ..., label: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., box: _Optional[_Iterable[float]] = ..., view: _Optional[int] = ..., mirrored: _Optional[bool] = ..., likeness: _Optional[float] = ..., coefficients: _Optional[_Iterable[float]] = ..., deformation: _Optional[_Union[_arrays_pb2.Array, _Mapping]] = ..., contours: _Optional[_Iterable[_Union[TemplateContour, _Mapping]]] = ..., content: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, model: _Optional[str] = ..., label: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., working_width: _Optional[int] = ..., working_height: _Optional[int] = ..., box: _Optional[_Iterable[float]] = ..., view: _Optional[int] = ..., mirrored: _Optional[bool] = ..., likeness: _Optional[float] = ..., coefficients: _Optional[_Iterable[float]] = ..., deformation: _Optional[_Union[_arrays_pb2.Array, _Mapping]] = ..., contours: _Optional[_Iterable[_Union[TemplateContour, _Mapping]]] = ..., overlay: _Optional[bytes] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class TemplateContour(_message.Message):
     __slots__ = ("kind", "points")

@@ -11,7 +11,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ParseFacadeRequest(_message.Message):
-    __slots__ = ("image", "model", "grammar", "grammar_file", "merits", "strokes", "classes", "rectify", "corners", "height", "overlay", "working_height", "episodes", "polish", "seed", "accept")
+    __slots__ = ("image", "model", "grammar", "grammar_file", "merits", "strokes", "classes", "rectify", "corners", "building_height", "overlay", "working_height", "episodes", "polish", "seed", "accept")
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     GRAMMAR_FIELD_NUMBER: _ClassVar[int]
@@ -21,7 +21,7 @@ class ParseFacadeRequest(_message.Message):
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     RECTIFY_FIELD_NUMBER: _ClassVar[int]
     CORNERS_FIELD_NUMBER: _ClassVar[int]
-    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    BUILDING_HEIGHT_FIELD_NUMBER: _ClassVar[int]
     OVERLAY_FIELD_NUMBER: _ClassVar[int]
     WORKING_HEIGHT_FIELD_NUMBER: _ClassVar[int]
     EPISODES_FIELD_NUMBER: _ClassVar[int]
@@ -37,14 +37,14 @@ class ParseFacadeRequest(_message.Message):
     classes: _containers.RepeatedScalarFieldContainer[str]
     rectify: bool
     corners: _containers.RepeatedScalarFieldContainer[float]
-    height: float
+    building_height: float
     overlay: bool
     working_height: int
     episodes: int
     polish: bool
     seed: int
     accept: str
-    def __init__(self, image: _Optional[bytes] = ..., model: _Optional[str] = ..., grammar: _Optional[str] = ..., grammar_file: _Optional[bytes] = ..., merits: _Optional[bytes] = ..., strokes: _Optional[bytes] = ..., classes: _Optional[_Iterable[str]] = ..., rectify: _Optional[bool] = ..., corners: _Optional[_Iterable[float]] = ..., height: _Optional[float] = ..., overlay: _Optional[bool] = ..., working_height: _Optional[int] = ..., episodes: _Optional[int] = ..., polish: _Optional[bool] = ..., seed: _Optional[int] = ..., accept: _Optional[str] = ...) -> None: ...
+    def __init__(self, image: _Optional[bytes] = ..., model: _Optional[str] = ..., grammar: _Optional[str] = ..., grammar_file: _Optional[bytes] = ..., merits: _Optional[bytes] = ..., strokes: _Optional[bytes] = ..., classes: _Optional[_Iterable[str]] = ..., rectify: _Optional[bool] = ..., corners: _Optional[_Iterable[float]] = ..., building_height: _Optional[float] = ..., overlay: _Optional[bool] = ..., working_height: _Optional[int] = ..., episodes: _Optional[int] = ..., polish: _Optional[bool] = ..., seed: _Optional[int] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class ParseFacadeResponse(_message.Message):
     __slots__ = ("model", "grammar", "width", "height", "working_width", "working_height", "rectified", "homography", "fit", "is_facade", "floors", "attic_floors", "columns", "window_to_wall_ratio", "metres", "elements", "tree", "classes", "labels", "overlay", "notes", "content")
@@ -189,33 +189,37 @@ class ListFacadeGrammarsResponse(_message.Message):
     def __init__(self, grammars: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class TrainFacadesRequest(_message.Message):
-    __slots__ = ("dataset", "name", "method", "classes", "steps", "seed")
+    __slots__ = ("dataset", "name", "method", "classes", "steps", "seed", "accept")
     DATASET_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    ACCEPT_FIELD_NUMBER: _ClassVar[int]
     dataset: _uploads_pb2.Upload
     name: str
     method: str
     classes: _containers.RepeatedScalarFieldContainer[str]
     steps: int
     seed: int
-    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., name: _Optional[str] = ..., method: _Optional[str] = ..., classes: _Optional[_Iterable[str]] = ..., steps: _Optional[int] = ..., seed: _Optional[int] = ...) -> None: ...
+    accept: str
+    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., name: _Optional[str] = ..., method: _Optional[str] = ..., classes: _Optional[_Iterable[str]] = ..., steps: _Optional[int] = ..., seed: _Optional[int] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class TrainFacadesResponse(_message.Message):
-    __slots__ = ("model", "card", "classes")
+    __slots__ = ("model", "card", "classes", "content")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     CARD_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
     model: str
     card: _models_pb2.Model
     classes: _containers.RepeatedCompositeFieldContainer[FacadeClass]
-    def __init__(self, model: _Optional[str] = ..., card: _Optional[_Union[_models_pb2.Model, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[FacadeClass, _Mapping]]] = ...) -> None: ...
+    content: bytes
+    def __init__(self, model: _Optional[str] = ..., card: _Optional[_Union[_models_pb2.Model, _Mapping]] = ..., classes: _Optional[_Iterable[_Union[FacadeClass, _Mapping]]] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class EvaluateFacadesRequest(_message.Message):
-    __slots__ = ("dataset", "model", "grammar", "grammar_file", "split", "classes", "rectify")
+    __slots__ = ("dataset", "model", "grammar", "grammar_file", "split", "classes", "rectify", "accept")
     DATASET_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     GRAMMAR_FIELD_NUMBER: _ClassVar[int]
@@ -223,6 +227,7 @@ class EvaluateFacadesRequest(_message.Message):
     SPLIT_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     RECTIFY_FIELD_NUMBER: _ClassVar[int]
+    ACCEPT_FIELD_NUMBER: _ClassVar[int]
     dataset: _uploads_pb2.Upload
     model: str
     grammar: str
@@ -230,27 +235,30 @@ class EvaluateFacadesRequest(_message.Message):
     split: str
     classes: _containers.RepeatedScalarFieldContainer[str]
     rectify: bool
-    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., model: _Optional[str] = ..., grammar: _Optional[str] = ..., grammar_file: _Optional[bytes] = ..., split: _Optional[str] = ..., classes: _Optional[_Iterable[str]] = ..., rectify: _Optional[bool] = ...) -> None: ...
+    accept: str
+    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., model: _Optional[str] = ..., grammar: _Optional[str] = ..., grammar_file: _Optional[bytes] = ..., split: _Optional[str] = ..., classes: _Optional[_Iterable[str]] = ..., rectify: _Optional[bool] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class EvaluateFacadesResponse(_message.Message):
-    __slots__ = ("model", "split", "merits", "parse", "ceiling", "notes")
+    __slots__ = ("model", "split", "merits", "parse", "ceiling", "notes", "content")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     SPLIT_FIELD_NUMBER: _ClassVar[int]
     MERITS_FIELD_NUMBER: _ClassVar[int]
     PARSE_FIELD_NUMBER: _ClassVar[int]
     CEILING_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
     model: str
     split: str
     merits: FacadeScores
     parse: FacadeScores
     ceiling: FacadeScores
     notes: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, model: _Optional[str] = ..., split: _Optional[str] = ..., merits: _Optional[_Union[FacadeScores, _Mapping]] = ..., parse: _Optional[_Union[FacadeScores, _Mapping]] = ..., ceiling: _Optional[_Union[FacadeScores, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+    content: bytes
+    def __init__(self, model: _Optional[str] = ..., split: _Optional[str] = ..., merits: _Optional[_Union[FacadeScores, _Mapping]] = ..., parse: _Optional[_Union[FacadeScores, _Mapping]] = ..., ceiling: _Optional[_Union[FacadeScores, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class FacadeScores(_message.Message):
-    __slots__ = ("pixel_accuracy", "class_accuracy", "mean_iou", "recalls", "floor_accuracy", "ratio_error")
-    class RecallsEntry(_message.Message):
+    __slots__ = ("pixel_accuracy", "mean_class_accuracy", "mean_iou", "classes", "floor_accuracy", "ratio_error")
+    class ClassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
@@ -258,15 +266,15 @@ class FacadeScores(_message.Message):
         value: float
         def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     PIXEL_ACCURACY_FIELD_NUMBER: _ClassVar[int]
-    CLASS_ACCURACY_FIELD_NUMBER: _ClassVar[int]
+    MEAN_CLASS_ACCURACY_FIELD_NUMBER: _ClassVar[int]
     MEAN_IOU_FIELD_NUMBER: _ClassVar[int]
-    RECALLS_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
     FLOOR_ACCURACY_FIELD_NUMBER: _ClassVar[int]
     RATIO_ERROR_FIELD_NUMBER: _ClassVar[int]
     pixel_accuracy: float
-    class_accuracy: float
+    mean_class_accuracy: float
     mean_iou: float
-    recalls: _containers.ScalarMap[str, float]
+    classes: _containers.ScalarMap[str, float]
     floor_accuracy: float
     ratio_error: float
-    def __init__(self, pixel_accuracy: _Optional[float] = ..., class_accuracy: _Optional[float] = ..., mean_iou: _Optional[float] = ..., recalls: _Optional[_Mapping[str, float]] = ..., floor_accuracy: _Optional[float] = ..., ratio_error: _Optional[float] = ...) -> None: ...
+    def __init__(self, pixel_accuracy: _Optional[float] = ..., mean_class_accuracy: _Optional[float] = ..., mean_iou: _Optional[float] = ..., classes: _Optional[_Mapping[str, float]] = ..., floor_accuracy: _Optional[float] = ..., ratio_error: _Optional[float] = ...) -> None: ...

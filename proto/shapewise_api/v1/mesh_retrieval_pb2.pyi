@@ -258,41 +258,49 @@ class ReindexCollectionRequest(_message.Message):
     def __init__(self, name: _Optional[str] = ..., model: _Optional[str] = ...) -> None: ...
 
 class TrainRetrievalRequest(_message.Message):
-    __slots__ = ("name", "dataset", "collection", "classes", "seed")
+    __slots__ = ("name", "dataset", "collection", "supervised", "seed", "method", "accept")
     NAME_FIELD_NUMBER: _ClassVar[int]
     DATASET_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
-    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    SUPERVISED_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    ACCEPT_FIELD_NUMBER: _ClassVar[int]
     name: str
     dataset: _uploads_pb2.Upload
     collection: str
-    classes: bool
+    supervised: bool
     seed: int
-    def __init__(self, name: _Optional[str] = ..., dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., collection: _Optional[str] = ..., classes: _Optional[bool] = ..., seed: _Optional[int] = ...) -> None: ...
+    method: str
+    accept: str
+    def __init__(self, name: _Optional[str] = ..., dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., collection: _Optional[str] = ..., supervised: _Optional[bool] = ..., seed: _Optional[int] = ..., method: _Optional[str] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class TrainRetrievalResponse(_message.Message):
-    __slots__ = ("model", "card")
+    __slots__ = ("model", "card", "content")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     CARD_FIELD_NUMBER: _ClassVar[int]
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
     model: str
     card: _models_pb2.Model
-    def __init__(self, model: _Optional[str] = ..., card: _Optional[_Union[_models_pb2.Model, _Mapping]] = ...) -> None: ...
+    content: bytes
+    def __init__(self, model: _Optional[str] = ..., card: _Optional[_Union[_models_pb2.Model, _Mapping]] = ..., content: _Optional[bytes] = ...) -> None: ...
 
 class EvaluateRetrievalRequest(_message.Message):
-    __slots__ = ("dataset", "collection", "model", "accept")
+    __slots__ = ("dataset", "collection", "model", "split", "accept")
     DATASET_FIELD_NUMBER: _ClassVar[int]
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    SPLIT_FIELD_NUMBER: _ClassVar[int]
     ACCEPT_FIELD_NUMBER: _ClassVar[int]
     dataset: _uploads_pb2.Upload
     collection: str
     model: str
+    split: str
     accept: str
-    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., collection: _Optional[str] = ..., model: _Optional[str] = ..., accept: _Optional[str] = ...) -> None: ...
+    def __init__(self, dataset: _Optional[_Union[_uploads_pb2.Upload, _Mapping]] = ..., collection: _Optional[str] = ..., model: _Optional[str] = ..., split: _Optional[str] = ..., accept: _Optional[str] = ...) -> None: ...
 
 class EvaluateRetrievalResponse(_message.Message):
-    __slots__ = ("model", "queries", "map", "nearest_neighbour", "first_tier", "classes", "content")
+    __slots__ = ("model", "split", "queries", "map", "nearest_neighbour", "first_tier", "classes", "notes", "content")
     class ClassesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -301,17 +309,21 @@ class EvaluateRetrievalResponse(_message.Message):
         value: float
         def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    SPLIT_FIELD_NUMBER: _ClassVar[int]
     QUERIES_FIELD_NUMBER: _ClassVar[int]
     MAP_FIELD_NUMBER: _ClassVar[int]
     NEAREST_NEIGHBOUR_FIELD_NUMBER: _ClassVar[int]
     FIRST_TIER_FIELD_NUMBER: _ClassVar[int]
     CLASSES_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
     CONTENT_FIELD_NUMBER: _ClassVar[int]
     model: str
+    split: str
     queries: int
     map: float
     nearest_neighbour: float
     first_tier: float
     classes: _containers.ScalarMap[str, float]
+    notes: _containers.RepeatedScalarFieldContainer[str]
     content: bytes
-    def __init__(self, model: _Optional[str] = ..., queries: _Optional[int] = ..., map: _Optional[float] = ..., nearest_neighbour: _Optional[float] = ..., first_tier: _Optional[float] = ..., classes: _Optional[_Mapping[str, float]] = ..., content: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, model: _Optional[str] = ..., split: _Optional[str] = ..., queries: _Optional[int] = ..., map: _Optional[float] = ..., nearest_neighbour: _Optional[float] = ..., first_tier: _Optional[float] = ..., classes: _Optional[_Mapping[str, float]] = ..., notes: _Optional[_Iterable[str]] = ..., content: _Optional[bytes] = ...) -> None: ...

@@ -17,6 +17,7 @@ from shapewise_core.compute import progress, tasks
 from shapewise_core.compute.tasks import Arrays
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
+from shapewise_core.learning.splits import choose_split
 from shapewise_core.media.labelled_files import unused_note
 from shapewise_core.media.video import read_video
 from shapewise_core.vision import plots
@@ -76,7 +77,7 @@ class Outcome(NamedTuple):
     notes: tuple[str, ...]
 
 
-def localisation(clip: Clip, first_frame: int, parts: Sequence[Floats], threshold: float) -> float:
+def localisation(clip: Clip, first_frame: int, parts: Sequence[Floats], overlap: float) -> float:
     """Equation 4.13, for each part's points (N, frames, 2), over the frames that have a box.
 
     A frame in which a part has no points counts against it. NaN if no frame has a box.
@@ -85,16 +86,16 @@ def localisation(clip: Clip, first_frame: int, parts: Sequence[Floats], threshol
     for points in parts:
         boxes = clip.boxes_in(range(first_frame, first_frame + points.shape[1]))
         within, judged = (each.sum(axis=0) for each in inside(points, boxes))
-        hits += list(((judged > 0) & (within >= threshold * judged))[np.isfinite(boxes[:, 0])])
+        hits += list(((judged > 0) & (within >= overlap * judged))[np.isfinite(boxes[:, 0])])
     return float(np.mean(hits)) if hits else np.nan
 
 
 def evaluate(
-    files: Mapping[str, bytes], model: Recogniser, *, split: str = "", threshold: float = 0.5
+    files: Mapping[str, bytes], model: Recogniser, *, split: str = "", overlap: float = 0.5
 ) -> Outcome:
     """Recognise each clip of a split: by default the first of test, val and all that there is."""
     everything = read_clips(files)
-    split = split or next(name for name in ("test", "val", "all") if everything.of(name))
+    split = choose_split(split, everything.of)
     clips = everything.of(split)
     unknown = sorted({clip.action for clip in clips.clips} - set(model.actions))
     clips = replace(clips, clips=tuple(clip for clip in clips.clips if clip.action not in unknown))
@@ -112,9 +113,7 @@ def evaluate(
         parts = [points for name, points in found.items() if name.startswith("part")]
         guesses[clip.name] = model.actions[found["chances"].argmax()] if parts else ""
         if clip.boxes is not None:
-            located.append(
-                localisation(clip, int(found["start"]), parts, threshold) if parts else 0
-            )
+            located.append(localisation(clip, int(found["start"]), parts, overlap) if parts else 0)
     labels = np.array([model.actions.index(clip.action) for clip in clips.clips])
     return Outcome(
         split,

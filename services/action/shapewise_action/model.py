@@ -15,6 +15,7 @@ from shapewise_action.fisher import Mixture
 from shapewise_action.parts import PAIRS, PARTS, PartModels
 from shapewise_action.relations import RELATION_LENGTH
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.methods import check_model_method
 from shapewise_core.learning.model_file import ModelFile
 
 METHOD = "parts"
@@ -51,9 +52,8 @@ class Recogniser:
 
 def load(file: ModelFile) -> Recogniser:
     """Read a model, checking every shape."""
+    check_model_method(file.method, (METHOD,))
     actions = file.config.get("actions")
-    if file.method != METHOD:
-        raise InvalidInputError(f"the model's method is {file.method!r}, not {METHOD!r}")
     if not (
         isinstance(actions, list) and actions and all(isinstance(a, str) and a for a in actions)
     ):

@@ -1,25 +1,29 @@
 """The action contract, on top of the library."""
 
+from functools import partial
+
 import numpy as np
 
-from shapewise_action import evaluation, model
-from shapewise_action.model import Recogniser
+from shapewise_action import evaluation
+from shapewise_action.model import Recogniser, load
 from shapewise_action.overlay import overlay
 from shapewise_action.recognition import Part, recognise
+from shapewise_action.trajectories import working_size
 from shapewise_api.v1 import action_pb2 as pb
 from shapewise_core.contract.arrays import point_messages
 from shapewise_core.contract.media_types import MP4, PNG
 from shapewise_core.errors import naming
 from shapewise_core.media.video import encode_mp4, read_video
-from shapewise_core.runtime.service import Answer, Call, Service
+from shapewise_core.runtime.service import Answer, Call, Service, size_fields
+from shapewise_core.vision.noise import noise
 
-service = Service("action", load_model=model.load)
+service = Service("action", load_model=load)
 
 
 @service.operation
 def recognize(request: pb.RecognizeActionRequest, call: Call[Recogniser]) -> Answer:
     """Name the action, and say where its parts are."""
-    recogniser, reference = call.model(request.model)
+    recogniser, model = call.model(request.model)
     with naming("video"):
         video = read_video(request.video)
         found = recognise(video, recogniser)
@@ -29,9 +33,8 @@ def recognize(request: pb.RecognizeActionRequest, call: Call[Recogniser]) -> Ans
         scores=found.scores,
         parts=map(_described, found.parts),
         timeline=[segment._asdict() for segment in found.timeline],
-        model=reference,
-        width=video.size[0],
-        height=video.size[1],
+        model=model,
+        **size_fields(video.size, working_size(video)),
         frames=video.frame_count,
         seconds=video.seconds,
     )
@@ -57,21 +60,19 @@ def train(request: pb.TrainActionsRequest, call: Call[Recogniser]) -> Answer:
     """Train a model and publish it."""
     from shapewise_action import training
 
-    call.registry.check_writable(request.name)
-    file = training.train(call.archive(request.dataset), seed=request.seed)
-    card, reference = call.publish(request.name, file)
-    return Answer(pb.TrainActionsResponse(model=reference, card=card), {PNG: lambda: file.plot})
+    learn = partial(training.train, call.archive(request.dataset), seed=request.seed)
+    return call.train(request.name, learn, pb.TrainActionsResponse)
 
 
 @service.operation
 def evaluate(request: pb.EvaluateActionsRequest, call: Call[Recogniser]) -> Answer:
     """Score a model."""
-    recogniser, reference = call.model(request.model)
+    recogniser, model = call.model(request.model)
     outcome = evaluation.evaluate(
-        call.archive(request.dataset), recogniser, split=request.split, threshold=request.overlap
+        call.archive(request.dataset), recogniser, split=request.split, overlap=request.overlap
     )
     response = pb.EvaluateActionsResponse(
-        model=reference,
+        model=model,
         split=outcome.split,
         mean_class_accuracy=outcome.scores.mean_class_accuracy,
         accuracy=outcome.scores.accuracy,
@@ -81,15 +82,15 @@ def evaluate(request: pb.EvaluateActionsRequest, call: Call[Recogniser]) -> Answ
         clips=outcome.guesses,
         notes=outcome.notes,
     )
-    return Answer(response, {PNG: lambda: outcome.scores.plot(reference)})
+    return Answer(response, {PNG: lambda: outcome.scores.plot(model)})
 
 
 @service.warm_up
 def recognise_a_sliding_square(call: Call[Recogniser]) -> None:
     """The shortest clip that reaches every kernel."""
-    texture = np.random.default_rng(0).integers(0, 256, (24, 32, 3), np.uint8)
+    texture = noise(24, 32)
     frames = [np.repeat(np.repeat(texture, 4, axis=0), 4, axis=1) for _ in range(4)]
     for step, frame in enumerate(frames):
         frame[32:64, 40:80] = np.roll(frame[32:64, 40:80], 2 * step, axis=1)
     video = encode_mp4(((step / 10, frame) for step, frame in enumerate(frames)), (128, 96))
-    recognize(pb.RecognizeActionRequest(video=video, model="default"), call)
+    call.rehearse(recognize, pb.RecognizeActionRequest(video=video))

@@ -23,6 +23,7 @@ from shapewise_action.trajectories import Trajectories, mirrored
 from shapewise_core.arrays import Floats, Longs
 from shapewise_core.compute import parallel, progress
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.cards import amended
 from shapewise_core.learning.model_file import Card, ModelFile
 from shapewise_core.media.labelled_files import unused_note
 
@@ -46,8 +47,7 @@ def train(files: Mapping[str, bytes], *, seed: int = 0) -> ModelFile:
     with progress.portion(0.65, 1):
         file = learn(examples, seed=seed)
     still = [f"{clip.name} (no motion)" for clip in clips.clips if clip.name not in moving]
-    notes = (*file.card.notes, *clips.notes, *unused_note(still))
-    return replace(file, card=file.card.model_copy(update={"notes": notes}))
+    return amended(file, notes=(*clips.notes, *unused_note(still)))
 
 
 def learn(examples: Sequence[Example], *, seed: int = 0) -> ModelFile:

@@ -5,10 +5,10 @@ from typing import Protocol
 
 from shapewise_boundary.boost.detector import BoostDetector
 from shapewise_boundary.net import NetDetector
-from shapewise_core.arrays import Bytes, Floats
-from shapewise_core.errors import InvalidInputError
+from shapewise_core.arrays import Bytes, Floats, size_of
 from shapewise_core.learning.curve_evaluation import Finder
 from shapewise_core.learning.curve_training import threshold_of
+from shapewise_core.learning.methods import check_model_method
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.media.images import check_pixels
 from shapewise_core.vision.curve_maps import CurveMap, calibrated
@@ -35,12 +35,9 @@ class _Calibrated:
 
 def load(model: ModelFile) -> Detector:
     """The detector in a model file, checked."""
-    threshold = threshold_of(model)
-    if model.method == "net":
-        return _Calibrated(NetDetector.from_model(model), threshold)
-    if model.method == "boost":
-        return _Calibrated(BoostDetector.from_model(model), threshold)
-    raise InvalidInputError(f"the model's method is {model.method!r}; it must be net or boost")
+    check_model_method(model.method, ("net", "boost"))
+    detector = NetDetector(model) if model.method == "net" else BoostDetector.from_model(model)
+    return _Calibrated(detector, threshold_of(model))
 
 
 def detect(
@@ -52,7 +49,7 @@ def detect(
     photo's (width, height) and the answer has that size.
     """
     check_pixels(pixels)
-    return CurveMap(detector.strength(pixels), size or (pixels.shape[1], pixels.shape[0]), thin)
+    return CurveMap(detector.strength(pixels), size or size_of(pixels), thin)
 
 
 def finder(detector: Detector) -> Finder:

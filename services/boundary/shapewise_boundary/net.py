@@ -1,20 +1,24 @@
 """The method ``net``: core's compact U-net, taught how near each pixel is to a boundary."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import cv2
 import numpy as np
 
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute import parallel, progress
-from shapewise_core.errors import InvalidInputError
-from shapewise_core.learning.model_file import Card, ModelFile
+from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.learning.network.architecture import Architecture, Network
 from shapewise_core.learning.network.crops import Crops
 from shapewise_core.learning.network.inference import Predictor
 from shapewise_core.learning.network.ridges import RIDGE_SIGMA, distances, target
-from shapewise_core.learning.network.tuning import TUNING_RATE, Pair, crop_side, planned_steps
+from shapewise_core.learning.network.tuning import (
+    TUNING_RATE,
+    Pair,
+    crop_side,
+    model_of,
+    planned_steps,
+)
 from shapewise_core.media.curve_datasets import CurveExample
 
 SCRATCH_STEPS = 24_000
@@ -31,16 +35,8 @@ _BLURRED_CREST = 0.6
 class NetDetector:
     """A trained network. Threads may share one."""
 
-    def __init__(self, network: Network) -> None:
-        self._predictor = Predictor(network)
-
-    @classmethod
-    def from_model(cls, model: ModelFile) -> Self:
-        """Read a model, and refuse one whose arrays do not fit together."""
-        network = Network.from_model(model)
-        if (network.architecture.inputs, network.architecture.outputs) != (3, 1):
-            raise InvalidInputError("a boundary network has three inputs and one output")
-        return cls(network)
+    def __init__(self, model: ModelFile) -> None:
+        self._predictor = Predictor.from_model(model, inputs=3, outputs=1)
 
     def strength(self, pixels: Bytes) -> Floats:
         """The chance of a boundary at each pixel of an (H, W, 3) RGB image, as thick ridges."""
@@ -79,13 +75,7 @@ def train(
             network = _learn(pairs, steps, seed)
         else:
             network = _tune(Network.from_model(shipped), pairs, steps, TUNING_RATE, seed)
-    origin = "trained from scratch" if from_scratch else "tuned from the default model"
-    card = Card(
-        summary=f"A compact U-net, {origin}.",
-        terms=shipped.card.terms if shipped else "",
-        options={"steps": str(steps), "seed": str(seed)},
-    )
-    return ModelFile("boundary", "net", network.arrays(), network.config(), card)
+    return model_of("boundary", network, parent=shipped, steps=steps, seed=seed)
 
 
 def _learn(pairs: Sequence[Pair], steps: int, seed: int) -> Network:

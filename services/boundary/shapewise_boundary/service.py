@@ -1,6 +1,6 @@
 """The boundary contract, on top of the library."""
 
-from typing import Any, cast
+from typing import cast
 
 import cv2
 import numpy as np
@@ -9,14 +9,16 @@ from shapewise_api.v1 import boundary_pb2 as pb
 from shapewise_boundary import detection, training
 from shapewise_boundary.contours import grouping, segments
 from shapewise_boundary.detection import Detector
+from shapewise_core.arrays import size_of
 from shapewise_core.contract.arrays import point_messages
 from shapewise_core.contract.media_types import NPZ, PNG, SVG
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.images import encode_png, read_image, read_map
 from shapewise_core.media.npz import encode_npz
 from shapewise_core.runtime import curve_operations
-from shapewise_core.runtime.service import Answer, Call, Service
+from shapewise_core.runtime.service import Answer, Call, Service, size_fields
 from shapewise_core.vision import drawing
+from shapewise_core.vision.noise import noise
 
 service = Service("boundary", load_model=detection.load)
 
@@ -28,8 +30,10 @@ def detect(request: pb.DetectBoundariesRequest, call: Call[Detector]) -> Answer:
     with naming("image"):
         photo = read_image(request.image, max_side=request.max_side)
     found = detection.detect(photo.pixels, detector, thin=request.thin, size=photo.size)
-    response = pb.DetectBoundariesResponse(model=model)
-    arrays = curve_operations.fill_maps(request, response, photo, found)
+    response = pb.DetectBoundariesResponse(
+        model=model, **size_fields(photo.size, size_of(photo.pixels))
+    )
+    arrays = curve_operations.fill_maps(request, response, found)
     if request.overlay:
         response.overlay = encode_png(drawing.overlay(photo.full_size(), found.strength))
     return Answer(
@@ -52,7 +56,7 @@ def contours(request: pb.GroupContoursRequest, call: Call[Detector]) -> Answer:
         with naming("edges"):
             edges = read_map(request.edges)
         pieces = segments.from_edges(edges, max_side=request.max_side)
-        model, size = "", (edges.shape[1], edges.shape[0])
+        model, size = "", size_of(edges)
     found = grouping.group(
         pieces,
         closed=request.closed if request.HasField("closed") else None,
@@ -69,10 +73,7 @@ def contours(request: pb.GroupContoursRequest, call: Call[Detector]) -> Answer:
 
     response = pb.GroupContoursResponse(
         model=model,
-        width=size[0],
-        height=size[1],
-        working_width=pieces.shape[1],
-        working_height=pieces.shape[0],
+        **size_fields(size, (pieces.shape[1], pieces.shape[0])),
         contours=[
             {"points": point_messages(one.points), "closed": one.closed, "cost": one.cost}
             for one in found
@@ -103,15 +104,12 @@ def evaluate(request: pb.EvaluateBoundariesRequest, call: Call[Detector]) -> Ans
 @service.warm_up
 def detect_with_each_shipped_model(call: Call[Detector]) -> None:
     """A picture larger than its working size takes every path."""
-    image = encode_png(np.random.default_rng(0).integers(0, 256, (64, 96, 3), np.uint8))
+    image = encode_png(noise(64, 96))
     for name in call.registry.shipped:
-        options: dict[str, Any] = {
-            "thin": True,
-            "max_side": 48,
-            "overlay": True,
-            "orientation": True,
-        }
-        detect(pb.DetectBoundariesRequest(image=image, model=name, **options), call)
+        request = pb.DetectBoundariesRequest(
+            image=image, model=name, max_side=48, overlay=True, orientation=True
+        )
+        call.rehearse(detect, request)
 
 
 @service.warm_up

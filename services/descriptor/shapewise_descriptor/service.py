@@ -15,7 +15,8 @@ from shapewise_core.contract.operations import AnyMessage
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.images import encode_png, image_size, read_image
 from shapewise_core.media.npz import encode_npz
-from shapewise_core.runtime.service import Answer, Call, Service
+from shapewise_core.runtime.service import Answer, Call, Service, size_fields
+from shapewise_core.vision.noise import noise
 from shapewise_descriptor import description, matching, pictures
 from shapewise_descriptor.description import Kind, Recipe
 from shapewise_descriptor.files import formats
@@ -67,8 +68,7 @@ def match(request: pb.MatchImagesRequest, call: Call[None]) -> Answer:
         ],
         homography=() if found.homography is None else found.homography.ravel().tolist(),
         inliers=int(found.inliers.sum()),
-        working_width=first.size[0],
-        working_height=first.size[1],
+        **_sizes(first),
     )
     arrays = {name: array for name, array in vars(found).items() if array is not None}
     renderings = {
@@ -193,8 +193,7 @@ def _given(request: AnyMessage, *names: str) -> dict[str, Any]:
 
 
 def _sizes(view: View) -> dict[str, Any]:
-    names = "width", "height", "working_width", "working_height"
-    return dict(zip(names, (*view.input_size, *view.size), strict=True))
+    return size_fields(view.input_size, view.size)
 
 
 def _array_fields(
@@ -208,7 +207,7 @@ def _array_fields(
 @service.warm_up
 def load_each_kernel(call: Call[None]) -> None:
     """On a pair too small to take any time."""
-    pixels = np.random.default_rng(0).integers(0, 256, (12, 96, 3), np.uint8)
+    pixels = noise(12, 96)
     description.describe(pixels, points=[(0, 0)])
     optical_flow.estimate(pixels, pixels, optical_flow.RECIPES["sift"], align=False)
     rectified.disparity(pixels, pixels, max_disparity=1)

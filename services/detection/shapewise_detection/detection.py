@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from shapewise_core.arrays import Bytes
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.methods import check_model_method
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.media.images import Photo, check_pixels, read_image
 from shapewise_detection import examples, shape_models
@@ -52,11 +53,9 @@ def read_model(content: bytes) -> ModelFile:
 
 def load(file: ModelFile) -> Detector:
     """Check a model file and prepare it."""
+    check_model_method(file.method, (model.METHOD, *shape_models.METHODS))
     if file.method in shape_models.METHODS:
         return Detector(shapes=shape_models.from_file(file))
-    if file.method != model.METHOD:
-        known = ", ".join([model.METHOD, *shape_models.METHODS])
-        raise InvalidInputError(f"the model's method is {file.method!r}; this release runs {known}")
     return Detector(tuple(map(Matcher, model.from_file(file))))
 
 

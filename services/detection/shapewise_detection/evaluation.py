@@ -8,6 +8,7 @@ import numpy as np
 
 from shapewise_core.compute import parallel
 from shapewise_core.errors import InvalidInputError, naming
+from shapewise_core.learning.splits import choose_split
 from shapewise_core.media.box_annotations import Mark
 from shapewise_core.media.box_datasets import BoxedImage, corners, read_box_dataset
 from shapewise_core.vision import box_benchmark
@@ -55,7 +56,7 @@ def evaluate(
     *,
     split: str = "",
     label: str = "",
-    overlap: float = 0.5,
+    iou: float = 0.5,
     max_side: int | None = None,
 ) -> Evaluation:
     """Run the detector once over a split: by default the first there is of test, val and all.
@@ -63,9 +64,7 @@ def evaluate(
     `label` names the data set's class that a detector of one class is to be scored on.
     """
     dataset = read_box_dataset(files)
-    split = split or next(each for each in ("test", "val", "all") if dataset.of(each))
-    if not (images := dataset.of(split)):
-        raise InvalidInputError(f"the data set has no {split} split")
+    images = dataset.of(split := choose_split(split, dataset.of))
     images.sort(key=lambda image: (isinstance(image.id, str), image.id))  # COCO breaks ties so.
     present = {m.label for image in images for m in image.marks if not (m.crowd or m.difficult)}
     names = _counterparts(detector.labels, sorted(present), label)
@@ -89,7 +88,7 @@ def evaluate(
             case_of([each for each in found if each.label == name], image.of(name))
             for image, found in pairs
         ]
-        curves[name] = box_benchmark.curve(cases, overlap)
+        curves[name] = box_benchmark.curve(cases, iou)
         aps = [box_benchmark.curve(cases, each).ap() for each in COCO_OVERLAPS]
         strict_aps[name] = float(np.mean(aps))
     results = [

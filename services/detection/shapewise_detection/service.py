@@ -2,17 +2,20 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast, get_args
 
 import numpy as np
 
 from shapewise_api.v1 import detection_pb2 as pb
+from shapewise_core.arrays import size_of
 from shapewise_core.contract.arrays import array_message, point_messages
 from shapewise_core.contract.media_types import COCO_RESULTS, NPZ, PNG, SVG
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.images import encode_png
 from shapewise_core.media.npz import encode_npz
-from shapewise_core.runtime.service import Answer, Call, Service
+from shapewise_core.runtime.service import Answer, Call, Service, size_fields
+from shapewise_core.vision.noise import noise
 from shapewise_detection import detection, drawing
 from shapewise_detection.detection import Detector
 from shapewise_detection.detections import Detection
@@ -34,7 +37,7 @@ def detect(request: pb.DetectObjectsRequest, call: Call[Detector]) -> Answer:
     if len(references := dict.fromkeys(request.model)) > MOST_MODELS:
         raise InvalidInputError(f"model: {len(references)} are named; the limit is {MOST_MODELS}")
     detectors = {name: detector for detector, name in map(call.model, references)}
-    models, options = list(detectors), _options(request, best=request.best or None)
+    models, options = list(detectors), _options(request, best=request.max_detections or None)
     if request.HasField("horizon") != request.HasField("height_ratio"):
         raise InvalidInputError("give both horizon and height_ratio, or neither")
     if request.HasField("horizon"):
@@ -43,15 +46,17 @@ def detect(request: pb.DetectObjectsRequest, call: Call[Detector]) -> Answer:
         found, photo = detection.detect_in_file(
             request.image, list(detectors.values()), options, max_side=request.max_side
         )
+
+    def overlay() -> bytes:
+        return encode_png(drawing.overlay(photo.full_size(), found))
+
     response = pb.DetectObjectsResponse(
         detections=[_message(each, models[each.source], photo.size) for each in found],
         models=models,
-        width=photo.size[0],
-        height=photo.size[1],
-        working_width=photo.pixels.shape[1],
-        working_height=photo.pixels.shape[0],
+        **size_fields(photo.size, size_of(photo.pixels)),
+        overlay=overlay() if request.overlay else None,
     )
-    return Answer(response, {PNG: lambda: encode_png(drawing.overlay(photo.full_size(), found))})
+    return Answer(response, {PNG: lambda: response.overlay or overlay()})
 
 
 @service.operation
@@ -64,8 +69,7 @@ def align(request: pb.AlignObjectRequest, call: Call[Detector]) -> Answer:
     response = pb.AlignObjectResponse(
         model=model,
         label=found.label,
-        width=found.photo.size[0],
-        height=found.photo.size[1],
+        **size_fields(found.photo.size, size_of(found.photo.pixels)),
         box=found.box.round(2),
         view=found.fit.view,
         mirrored=found.fit.mirrored,
@@ -73,9 +77,10 @@ def align(request: pb.AlignObjectRequest, call: Call[Detector]) -> Answer:
         coefficients=found.fit.coefficients,
         deformation=array_message(found.fit.field),
         contours=[{"kind": kind, "points": point_messages(line)} for kind, line in found.contours],
+        overlay=encode_png(found.overlay()) if request.overlay else None,
     )
     renderings = {
-        PNG: lambda: encode_png(found.overlay()),
+        PNG: lambda: response.overlay or encode_png(found.overlay()),
         SVG: found.drawing,
         NPZ: lambda: encode_npz(deformation=found.fit.field, coefficients=found.fit.coefficients),
     }
@@ -104,7 +109,6 @@ def train(request: pb.TrainDetectorRequest, call: Call[Detector]) -> Answer:
     from shapewise_detection import shape_training, training
     from shapewise_detection.dpm.latent_svm import Recipe
 
-    call.registry.check_writable(request.name)
     recipe = Recipe(
         components=request.components or None,
         parts=request.parts,
@@ -123,13 +127,13 @@ def train(request: pb.TrainDetectorRequest, call: Call[Detector]) -> Answer:
     dataset, labels = call.archive(request.dataset), request.label
     if request.method == "dpm":
         shape_training.refuse_foreign(shape_recipe, "dpm", ())
-        file = training.train(dataset, labels=labels, recipe=recipe)
+        learn = partial(training.train, dataset, labels=labels, recipe=recipe)
     else:
         shape_training.refuse_foreign(recipe, request.method, ())
-        file = shape_training.train(dataset, request.method, labels=labels, recipe=shape_recipe)
-    card, model = call.publish(request.name, file)
-    response = pb.TrainDetectorResponse(model=model, card=card)
-    return Answer(response, {PNG: lambda: file.plot})
+        learn = partial(
+            shape_training.train, dataset, request.method, labels=labels, recipe=shape_recipe
+        )
+    return call.train(request.name, learn, pb.TrainDetectorResponse)
 
 
 @service.operation
@@ -145,7 +149,7 @@ def evaluate(request: pb.EvaluateDetectorRequest, call: Call[Detector]) -> Answe
         _options(request),
         split=request.split,
         label=request.label,
-        overlap=request.iou,
+        iou=request.iou,
         max_side=request.max_side,
     )
     response = pb.EvaluateDetectorResponse(
@@ -180,11 +184,10 @@ def evaluate(request: pb.EvaluateDetectorRequest, call: Call[Detector]) -> Answe
 @service.warm_up
 def detect_by_each_method(call: Call[Detector]) -> None:
     """A threshold this low leaves every stage something to do."""
-    image = encode_png(np.random.default_rng(0).integers(0, 256, (48, 48, 3), np.uint8))
+    image = encode_png(noise(48, 48))
     for method in get_args(Method):
-        options: dict[str, Any] = {"threshold": -9, "levels": 2, "p_e": 0.05, "regress": True}
-        request = pb.DetectObjectsRequest(image=image, model=["person"], method=method, **options)
-        detect(request, call)
+        request = pb.DetectObjectsRequest(image=image, method=method, threshold=-9, levels=2)
+        call.rehearse(detect, request)
 
 
 def _message(found: Detection, model: str, size: tuple[int, int]) -> pb.Detection:

@@ -8,8 +8,10 @@ import numpy as np
 
 from shapewise_core.arrays import Bytes, Doubles, Longs
 from shapewise_core.errors import InvalidInputError, naming
+from shapewise_core.learning.splits import choose_split
 from shapewise_core.media.archives import Archive
 from shapewise_core.media.labelled_files import LabelledFile
+from shapewise_core.vision import plots
 from shapewise_facade_parser import parsing
 from shapewise_facade_parser.datasets import Dataset, for_each, layout_of
 from shapewise_facade_parser.grammar.rules import bind
@@ -43,7 +45,7 @@ class Scores:
         return {int(k): float(self.confusion[k, k] / totals[k]) for k in np.flatnonzero(totals)}
 
     @property
-    def class_accuracy(self) -> float:
+    def mean_class_accuracy(self) -> float:
         return float(np.mean(list(self.recalls.values())))
 
     @property
@@ -60,6 +62,11 @@ class Scores:
     def ratio_error(self) -> float:
         """The mean absolute error of the window-to-wall ratio."""
         return float(np.abs(self.ratio_errors).mean())
+
+    def plot(self, names: Sequence[str], title: str) -> bytes:
+        """The confusion matrix, as a PNG."""
+        shares = self.confusion[:, :-1] / np.maximum(self.confusion.sum(axis=1, keepdims=True), 1)
+        return plots.confusion(shares, names, f"{title}: {self.mean_class_accuracy:.1%}")
 
 
 class Outcome(NamedTuple):
@@ -81,9 +88,7 @@ def evaluate(
 ) -> tuple[Outcome, str, list[str]]:
     """Score a model on `split`: by default the first of test, val and all. Gives notes too."""
     layout = layout_of(archive)
-    split = split or next(name for name in ("test", "val", "all") if layout.of(name))
-    if not layout.of(split):
-        raise InvalidInputError(f"the data set has no {split} split")
+    split = choose_split(split, layout.of)
     dataset = Dataset.checked(archive, layout.of(split), classes)
     legend, notes = dataset.classes.legend, list(layout.notes)
     numbers = _translation(dataset, model.legend)

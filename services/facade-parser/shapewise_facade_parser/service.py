@@ -12,7 +12,8 @@ from shapewise_core.contract.media_types import CITY_JSON, GLB, NPZ, PNG, SVG
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.class_images import read_marks
 from shapewise_core.media.images import Photo, encode_png
-from shapewise_core.runtime.service import Answer, Call, Service
+from shapewise_core.runtime.service import Answer, Call, Service, size_fields
+from shapewise_core.vision.noise import noise
 from shapewise_facade_parser import evaluation, parsing, training
 from shapewise_facade_parser.exports import cityjson, pictures, relief
 from shapewise_facade_parser.grammar import syntax
@@ -29,7 +30,7 @@ service = Service(models.SERVICE, load_model=models.load)
 @service.operation
 def parse(request: pb.ParseFacadeRequest, call: Call[Model]) -> Answer:
     """Parse at the working size, and answer in the input's coordinates."""
-    model, version = call.model(request.model)
+    model, reference = call.model(request.model)
     with naming("image"):
         wanted = None if request.merits else request.working_height or model.height
         photo = parsing.read_photo(request.image, wanted)
@@ -47,8 +48,8 @@ def parse(request: pb.ParseFacadeRequest, call: Call[Model]) -> Answer:
         polish=request.polish,
         seed=request.seed,
     )
-    height = request.height or None
-    response = _described(facade, height, model=version if source is model else "", grammar=name)
+    height = request.building_height or None
+    response = _described(facade, height, model=reference if source is model else "", grammar=name)
     response.labels = pictures.labels_png(facade)
     if request.overlay:
         response.overlay = pictures.overlay_png(facade)
@@ -65,10 +66,10 @@ def parse(request: pb.ParseFacadeRequest, call: Call[Model]) -> Answer:
 @service.operation
 def classes(request: pb.ListFacadeClassesRequest, call: Call[Model]) -> Answer:
     """Give a model's legend."""
-    model, version = call.model(request.model)
+    model, reference = call.model(request.model)
     legend = _classes(model.legend)
     return Answer(
-        pb.ListFacadeClassesResponse(model=version, classes=legend, grammar=model.grammar)
+        pb.ListFacadeClassesResponse(model=reference, classes=legend, grammar=model.grammar)
     )
 
 
@@ -82,23 +83,24 @@ def grammars(request: pb.ListFacadeGrammarsRequest, call: Call[Model]) -> Answer
 @service.operation
 def train(request: pb.TrainFacadesRequest, call: Call[Model]) -> Answer:
     """Train a model and publish it."""
-    call.registry.check_writable(request.name)
-    file = training.train(
+    learn = partial(
+        training.train,
         call.archive(request.dataset),
-        method=cast(training.Method, request.method) or None,
+        method=cast(training.Method, request.method),
         classes=_entries(request),
         steps=request.steps or None,
         seed=request.seed,
     )
-    card, version = call.publish(request.name, file)
-    legend = _classes(Legend.checked(file.config["classes"]))
-    return Answer(pb.TrainFacadesResponse(model=version, card=card, classes=legend))
+    answer = call.train(request.name, learn, pb.TrainFacadesResponse)
+    model, _ = call.model(answer.response.model)
+    answer.response.classes.extend(_classes(model.legend))
+    return answer
 
 
 @service.operation
 def evaluate(request: pb.EvaluateFacadesRequest, call: Call[Model]) -> Answer:
     """Score a model and a grammar."""
-    model, version = call.model(request.model)
+    model, reference = call.model(request.model)
     outcome, split, notes = evaluation.evaluate(
         call.archive(request.dataset),
         model,
@@ -110,27 +112,25 @@ def evaluate(request: pb.EvaluateFacadesRequest, call: Call[Model]) -> Answer:
     merits, parsed, ceiling = (
         pb.FacadeScores(
             pixel_accuracy=scores.pixel_accuracy,
-            class_accuracy=scores.class_accuracy,
+            mean_class_accuracy=scores.mean_class_accuracy,
             mean_iou=scores.mean_iou,
-            recalls={model.legend.names[kind]: share for kind, share in scores.recalls.items()},
+            classes={model.legend.names[kind]: share for kind, share in scores.recalls.items()},
             floor_accuracy=scores.floor_accuracy,
             ratio_error=scores.ratio_error,
         )
         for scores in outcome
     )
-    return Answer(
-        pb.EvaluateFacadesResponse(
-            model=version, split=split, merits=merits, parse=parsed, ceiling=ceiling, notes=notes
-        )
+    response = pb.EvaluateFacadesResponse(
+        model=reference, split=split, merits=merits, parse=parsed, ceiling=ceiling, notes=notes
     )
+    return Answer(response, {PNG: lambda: outcome.parse.plot(model.legend.names, reference)})
 
 
 @service.warm_up
 def parse_a_small_picture(call: Call[Model]) -> None:
     """Loads the kernels of the network and of the search."""
-    image = encode_png(np.random.default_rng(0).integers(0, 256, (48, 32, 3), np.uint8))
-    options: dict[str, Any] = {"working_height": 48, "episodes": 2, "polish": True}
-    parse(pb.ParseFacadeRequest(image=image, model="default", **options), call)
+    image = encode_png(noise(48, 32))
+    call.rehearse(parse, pb.ParseFacadeRequest(image=image, working_height=48, episodes=2))
 
 
 def _entries(request: Any) -> list[str]:
@@ -177,10 +177,7 @@ def _described(facade: Facade, height: float | None, **names: Any) -> pb.ParseFa
     view, survey, legend, rules = facade.view, facade.survey, facade.legend, facade.rules
     response = pb.ParseFacadeResponse(
         **names,
-        width=view.photo_size[0],
-        height=view.photo_size[1],
-        working_width=view.size[0],
-        working_height=view.size[1],
+        **size_fields(view.photo_size, view.size),
         rectified=view.rectified,
         homography=view.from_photo.ravel(),
         fit=facade.fit,

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import util
 from typing import Any, Literal
 
 import numpy as np
 
-from shapewise_core.arrays import Bytes
 from shapewise_core.compute import progress
 from shapewise_core.errors import InvalidInputError, naming
+from shapewise_core.learning.cards import amended
+from shapewise_core.learning.methods import choose_method
 from shapewise_core.learning.model_file import Card, ModelFile
+from shapewise_core.learning.network.tuning import Pair, model_of
+from shapewise_core.learning.splits import hold_out
 from shapewise_core.media.archives import Archive
 from shapewise_core.media.images import image_size
 from shapewise_core.media.labelled_files import LabelledFile
@@ -22,12 +24,8 @@ from shapewise_facade_parser.merits import forest, models
 from shapewise_facade_parser.merits.source import USUAL_HEIGHT, working_scale
 from shapewise_facade_parser.views import View
 
-Method = Literal["forest", "net"]
-Pair = tuple[Bytes, Bytes]
-"""Pixels and their class numbers."""
+Method = Literal["auto", "forest", "net"]
 
-_HELD_OUT_SHARE = 0.15
-_MOST_HELD_OUT = 30
 _NAMING_IMAGES = 12
 _NAMING_OVERLAP = 0.25
 
@@ -35,7 +33,7 @@ _NAMING_OVERLAP = 0.25
 def train(
     archive: Archive,
     *,
-    method: Method | None = None,
+    method: Method = "auto",
     classes: Sequence[str] = (),
     steps: int | None = None,
     seed: int = 0,
@@ -43,15 +41,10 @@ def train(
     """Train on rectified ``images/`` beside ``labels/``.
 
     The ``val`` split, or else 15% of the images and at most 30, is held out to choose the grammar
-    and score the model. A ``test`` split is never read. `method` is by default ``net`` where
+    and score the model. A ``test`` split is never read. The method ``auto`` is ``net`` where
     PyTorch is installed. `classes` names the labels, as `label_files.find_classes` takes them.
     """
-    has_torch = util.find_spec("torch") is not None
-    method = method or ("net" if has_torch or steps else "forest")
-    if method == "net" and not has_torch:
-        raise InvalidInputError("method net needs PyTorch: install Shapewise's extra named torch")
-    if method == "forest" and steps is not None:
-        raise InvalidInputError("steps is an option of method net")
+    chosen = choose_method(method, "forest", steps=steps)
     layout = layout_of(archive)
     if not layout.of("train") or len(entries := layout.of("train") + layout.of("val")) < 2:
         raise InvalidInputError(
@@ -60,7 +53,9 @@ def train(
         )
     with progress.portion(0, 0.02):
         dataset = Dataset.checked(archive, entries, classes)
-    taught, held_out = _hold_out(entries, seed)
+    places = hold_out([entry.split for entry in entries], range(len(entries)), seed)
+    taught = [entry for at, entry in enumerate(entries) if at not in places]
+    held_out = [entries[at] for at in sorted(places)]
     heights = [image_size(dataset.photo(entry))[1] for entry in taught]
     height = min(USUAL_HEIGHT, int(np.median(heights)))
     with progress.portion(0.02, 0.05):
@@ -72,37 +67,28 @@ def train(
         notes += (note,)
         dataset = replace(dataset, classes=dataset.classes._replace(legend=legend, named=True))
     with progress.portion(0.05, 0.93):
-        file = _fitted(method, pairs, legend, steps, seed)
+        file = _fitted(chosen, pairs, legend, steps, seed)
     file = replace(file, config={**file.config, **models.configuration(legend, height, "generic")})
     with progress.portion(0.93, 1):
         grammar, outcome = _best_grammar(replace(dataset, entries=held_out), models.load(file))
 
-    card = {
-        "data": f"{len(taught)} training and {len(held_out)} validation images",
-        "options": {"method": method, "seed": str(seed), **file.card.options, "grammar": grammar},
-        "scores": card_scores("validation", outcome),
-        "notes": (f"Classes: {', '.join(f'{k.value} {k.name}' for k in legend.classes)}.", *notes),
-    }
-    config = {**file.config, "grammar": grammar}
-    return replace(file, config=config, card=file.card.model_copy(update=card))
+    plot = outcome.parse.plot(legend.names, "Validation images")
+    return amended(
+        replace(file, config={**file.config, "grammar": grammar}, plot=plot),
+        data=f"{len(taught)} training and {len(held_out)} validation images",
+        options={"method": chosen, "seed": seed, "grammar": grammar},
+        scores=card_scores("validation", outcome),
+        notes=(f"Classes: {', '.join(f'{k.value} {k.name}' for k in legend.classes)}.", *notes),
+    )
 
 
 def card_scores(split: str, outcome: evaluation.Outcome) -> dict[str, float]:
     """The figures of a model's card."""
-    return {
-        f"{split}_{stage}_{measure}": round(getattr(getattr(outcome, stage), measure), 4)
-        for stage in ("merits", "parse")
-        for measure in ("pixel_accuracy", "class_accuracy")
-    }
-
-
-def _hold_out(entries: list[LabelledFile], seed: int) -> tuple[list[LabelledFile], ...]:
-    held_out = {at for at, entry in enumerate(entries) if entry.split == "val"}
-    if not held_out:
-        count = min(_MOST_HELD_OUT, max(1, round(_HELD_OUT_SHARE * len(entries))))
-        held_out = set(np.random.default_rng(seed).permutation(len(entries))[:count].tolist())
-    taught = [entry for at, entry in enumerate(entries) if at not in held_out]
-    return taught, [entries[at] for at in sorted(held_out)]
+    figures = {}
+    for stage, scores in (("merits", outcome.merits), ("parse", outcome.parse)):
+        figures[f"{split}_{stage}_pixel_accuracy"] = round(scores.pixel_accuracy, 4)
+        figures[f"{split}_{stage}_class_accuracy"] = round(scores.mean_class_accuracy, 4)
+    return figures
 
 
 def _pair(dataset: Dataset, entry: LabelledFile, height: int) -> Pair:
@@ -113,7 +99,7 @@ def _pair(dataset: Dataset, entry: LabelledFile, height: int) -> Pair:
 
 
 def _fitted(
-    method: Method, pairs: Sequence[Pair], legend: Legend, steps: int | None, seed: int
+    method: str, pairs: Sequence[Pair], legend: Legend, steps: int | None, seed: int
 ) -> ModelFile:
     if method == "forest":
         card = Card(summary=f"A random forest of {forest.TREES} trees.")
@@ -126,12 +112,7 @@ def _fitted(
     generic = models.shipped("generic")
     steps = steps or min(2000, 300 + 15 * len(pairs))
     network = net_training.tune(generic, pairs, legend, steps=steps, seed=seed)
-    card = Card(
-        summary="A compact U-net, tuned from the generic model.",
-        terms=generic.card.terms,
-        options={"steps": str(steps)},
-    )
-    return ModelFile(models.SERVICE, method, network.arrays(), network.config(), card)
+    return model_of(models.SERVICE, network, parent=generic, steps=steps, seed=seed)
 
 
 def _named_by_likeness(legend: Legend, pairs: Sequence[Pair]) -> tuple[Legend, str]:

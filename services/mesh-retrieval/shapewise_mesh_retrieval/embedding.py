@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from shapewise_core.arrays import Floats
-from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.methods import check_model_method
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_mesh_retrieval.cues import EIGENPAIRS, FORM_SIZE, LOCAL_SIZE, SIHKS_SIZE, Cues
 from shapewise_mesh_retrieval.vocabulary import Vocabulary
@@ -51,8 +51,7 @@ class Embedding:
 
     @classmethod
     def from_model(cls, model: ModelFile) -> Self:
-        if model.method != METHOD:
-            raise InvalidInputError(f"the model's method is {model.method!r}; it must be {METHOD}")
+        check_model_method(model.method, (METHOD,))
         vocabularies = {
             name: Vocabulary(
                 model.array(f"{name}/weights", np.float32, (size, WORDS[name])),

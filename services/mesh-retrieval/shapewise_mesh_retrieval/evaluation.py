@@ -2,16 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from shapewise_core.arrays import Doubles, Floats
-from shapewise_core.compute import parallel
+from shapewise_core.compute import parallel, progress
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.splits import choose_split
 from shapewise_core.media.archives import Archive
+from shapewise_core.media.labelled_files import unused_note
 from shapewise_core.vision.plots import Line, precision_recall
 from shapewise_mesh_retrieval import outlines
 from shapewise_mesh_retrieval.embedding import Embedding, distances
+from shapewise_mesh_retrieval.folders import class_of, in_split
 
 MOST_QUERIES = 2000
 _RECALLS = np.linspace(0.05, 1, 20)
@@ -36,19 +42,31 @@ class Scores:
         return precision_recall([Line(name, _RECALLS, self.precisions)], title)
 
 
-def class_of(path: str) -> str:
-    """A shape's class is its folder, or the one above if that is only ``train`` or ``test``."""
-    folders = [
-        name for name in path.split("/")[:-1] if name.lower() not in ("train", "val", "test")
-    ]
-    return "/".join(folders)
+class Evaluation(NamedTuple):
+    """Scores, and what they were measured on."""
+
+    scores: Scores
+    split: str
+    notes: tuple[str, ...] = ()
 
 
-def embed_all(files: Archive, embedding: Embedding) -> tuple[list[str], Floats]:
-    """The paths of the meshes, and their (D, N) vectors."""
-    shapes = outlines.read_all(files, outlines.mesh_names(files))
-    vectors = {shape.name: embedding.embed(shape.cues) for shape in shapes}
-    return list(vectors), np.array(list(vectors.values())).T.copy()
+def evaluate(files: Archive, embedding: Embedding, *, split: str = "") -> Evaluation:
+    """Score a model on the meshes of a split: by default the first of test, val and all."""
+    paths = outlines.mesh_names(files)
+    split = choose_split(split, partial(in_split, paths))
+    with progress.portion(0, 0.95):
+        shapes = outlines.read_all(files, in_split(paths, split))
+        vectors = {shape.name: embedding.embed(shape.cues) for shape in shapes}
+    scores = leave_one_out(np.array(list(vectors.values())).T.copy(), list(map(class_of, vectors)))
+    return Evaluation(scores, split, unused_note(outlines.other_names(files)))
+
+
+def evaluate_indexed(ids: Sequence[str], vectors: Floats, *, split: str = "") -> Evaluation:
+    """Likewise for a collection's ids and (D, N) vectors."""
+    split = choose_split(split, partial(in_split, ids))
+    chosen = np.isin(ids, in_split(ids, split))
+    labels = [class_of(key) for key in compress(ids, chosen)]
+    return Evaluation(leave_one_out(np.compress(chosen, vectors, axis=1), labels), split)
 
 
 def leave_one_out(

@@ -148,13 +148,11 @@ def reindex(collection: Collection, indexer: Indexer) -> State:
     return collection.commit(decide)
 
 
-def some_outlines(
-    collection: Collection, most: int, random: np.random.Generator
-) -> dict[str, bytes]:
-    """The outlines of up to `most` shapes, by id."""
-    state, _ = collection.existing()
-    keys = [state.ids[index] for index in sorted(random.permutation(len(state.ids))[:most])]
-    return {key: found for key in keys if (found := collection.read_outline(state.entries[key]))}
+def outlines_of(collection: Collection, keys: Sequence[str]) -> dict[str, bytes]:
+    """The outlines of those of these shapes that are still there."""
+    entries = collection.existing()[0].entries
+    found = {key: collection.read_outline(entries[key]) for key in keys if key in entries}
+    return {key: outline for key, outline in found.items() if outline}
 
 
 def _listed_metadata(files: Archive, names: Sequence[str]) -> dict[str, Metadata]:

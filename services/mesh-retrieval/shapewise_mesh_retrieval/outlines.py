@@ -63,6 +63,11 @@ def mesh_names(files: Archive) -> list[str]:
     return names
 
 
+def other_names(files: Archive) -> list[str]:
+    """The files that `mesh_names` leaves out."""
+    return sorted(set(files) - set(mesh_names(files)))
+
+
 def read_shapes(files: Archive, names: Sequence[str]) -> Iterator[list[Shape | Fault]]:
     """Read and measure the named files, a few hundred at a time."""
     done = 0
@@ -90,13 +95,6 @@ def read_all(files: Archive, names: Sequence[str]) -> Iterator[Shape]:
         yield from (one for one in outcomes if isinstance(one, Shape))
     if faults:
         raise InvalidInputError.listing("some meshes cannot be used", faults)
-
-
-def some_outlines(files: Archive, most: int, random: np.random.Generator) -> dict[str, bytes]:
-    """The outlines of up to `most` of the meshes, by path. A ``test`` folder is never read."""
-    names = [name for name in mesh_names(files) if "test" not in name.lower().split("/")[:-1]]
-    chosen = [names[index] for index in sorted(random.permutation(len(names))[:most])]
-    return {shape.name: shape.outline for shape in read_all(files, chosen)}
 
 
 def measure_outlines(contents: Sequence[bytes]) -> list[Cues]:

@@ -1,7 +1,8 @@
 """The mesh-retrieval contract, on top of the library."""
 
 from bisect import bisect_right
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -84,7 +85,7 @@ def add(request: pb.AddMeshesRequest, call: Call[Embedding]) -> Answer:
         collection=_collection(request.name, collection.latest()),
         added=added,
         failed=[pb.FileFault(file=fault.name, detail=fault.cause) for fault in faults],
-        skipped=sorted(set(files) - set(outlines.mesh_names(files))),
+        skipped=outlines.other_names(files),
     )
     return Answer(response)
 
@@ -172,30 +173,17 @@ def reindex(request: pb.ReindexCollectionRequest, call: Call[Embedding]) -> Answ
 @service.operation
 def train(request: pb.TrainRetrievalRequest, call: Call[Embedding]) -> Answer:
     """Train a model and publish it."""
-    call.registry.check_writable(request.name)
-    collection = (
-        open_collection(call.store, request.collection) if _is_on_collection(request) else None
-    )
-    random = np.random.default_rng(request.seed)
-    with progress.portion(0, 0.1):
-        if collection:
-            found = indexing.some_outlines(collection, training.MOST_SHAPES, random)
-        else:
-            found = outlines.some_outlines(
-                call.archive(request.dataset), training.MOST_SHAPES, random
-            )
-    labels = {key: evaluation.class_of(key) if request.classes else "" for key in found}
-    examples = [training.Example(found[key], labels[key], labels[key]) for key in found]
-    with progress.portion(0.1, 0.8 if collection else 1):
-        file = training.train(examples, seed=request.seed)
-    options = file.card.options | {"classes": str(request.classes)}
-    card, model = call.publish(
-        request.name, replace(file, card=file.card.model_copy(update={"options": options}))
-    )
-    if collection:
-        with progress.portion(0.8, 1):
-            indexing.reindex(collection, _indexer(call, model))
-    return Answer(pb.TrainRetrievalResponse(model=model, card=card))
+    options: dict[str, Any] = {"supervised": request.supervised, "seed": request.seed}
+    if not _is_on_collection(request):
+        learn = partial(training.train_on, call.archive(request.dataset), **options)
+        return call.train(request.name, learn, pb.TrainRetrievalResponse)
+    collection = open_collection(call.store, request.collection)
+    with progress.portion(0, 0.8):
+        learn = partial(training.train_on, collection, **options)
+        answer = call.train(request.name, learn, pb.TrainRetrievalResponse)
+    with progress.portion(0.8, 1):
+        indexing.reindex(collection, _indexer(call, answer.response.model))
+    return answer
 
 
 @service.operation
@@ -205,19 +193,24 @@ def evaluate(request: pb.EvaluateRetrievalRequest, call: Call[Embedding]) -> Ans
         if request.model:
             raise InvalidInputError("a collection is scored with its own model; leave out model")
         state, indexer = open_collection(call.store, request.collection).existing()
-        ids, vectors, model = state.ids, state.vectors, indexer.name
+        model = indexer.name
+        scores, split, notes = evaluation.evaluate_indexed(
+            state.ids, state.vectors, split=request.split
+        )
     else:
         embedding, model = call.model(request.model or "default")
-        with progress.portion(0, 0.95):
-            ids, vectors = evaluation.embed_all(call.archive(request.dataset), embedding)
-    scores = evaluation.leave_one_out(vectors, [evaluation.class_of(key) for key in ids])
+        scores, split, notes = evaluation.evaluate(
+            call.archive(request.dataset), embedding, split=request.split
+        )
     response = pb.EvaluateRetrievalResponse(
         model=model,
+        split=split,
         queries=scores.queries,
         map=scores.mean_average_precision,
         nearest_neighbour=scores.nearest_neighbour,
         first_tier=scores.first_tier,
         classes=scores.classes,
+        notes=notes,
     )
     return Answer(response, {PNG: lambda: scores.plot(model)})
 

@@ -15,8 +15,12 @@ from shapewise_core.arrays import Doubles
 from shapewise_core.compute import checkpoints, progress, tasks
 from shapewise_core.compute.tasks import Arrays
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.cards import amended
 from shapewise_core.learning.model_file import Card, ModelFile
-from shapewise_mesh_retrieval import transformations
+from shapewise_core.media.archives import Archive
+from shapewise_core.media.labelled_files import unused_note
+from shapewise_mesh_retrieval import indexing, outlines, transformations
+from shapewise_mesh_retrieval.collection import Collection
 from shapewise_mesh_retrieval.cues import Cues, measure, outline
 from shapewise_mesh_retrieval.embedding import (
     BLOCK_SIZES,
@@ -27,6 +31,7 @@ from shapewise_mesh_retrieval.embedding import (
     features,
 )
 from shapewise_mesh_retrieval.evaluation import leave_one_out
+from shapewise_mesh_retrieval.folders import class_of, split_of
 from shapewise_mesh_retrieval.outlines import unpacked
 from shapewise_mesh_retrieval.vocabulary import Vocabulary
 
@@ -77,6 +82,32 @@ _FORM = _View(
     shrinkage=3,
     whitening=0.15,
 )
+
+
+def train_on(source: Archive | Collection, *, supervised: bool = False, seed: int = 0) -> ModelFile:
+    """Train on up to `MOST_SHAPES` meshes of a zip or a collection, outside any ``test`` folder.
+
+    If `supervised`, the shapes in one folder are taught to belong together.
+    """
+
+    def some(paths: Sequence[str]) -> list[str]:
+        paths = [path for path in paths if split_of(path) != "test"]
+        places = np.random.default_rng(seed).permutation(len(paths))[:MOST_SHAPES]
+        return [paths[at] for at in sorted(places)]
+
+    with progress.portion(0, 0.1):
+        if isinstance(source, Collection):
+            found, unused = indexing.outlines_of(source, some(source.existing()[0].ids)), []
+        else:
+            shapes = outlines.read_all(source, some(outlines.mesh_names(source)))
+            found = {shape.name: shape.outline for shape in shapes}
+            unused = outlines.other_names(source)
+    labels = {path: class_of(path) if supervised else "" for path in found}
+    with progress.portion(0.1, 1):
+        file = train(
+            [Example(found[path], labels[path], labels[path]) for path in found], seed=seed
+        )
+    return amended(file, options={"supervised": supervised}, notes=unused_note(unused))
 
 
 def train(examples: Sequence[Example], *, seed: int = 0) -> ModelFile:

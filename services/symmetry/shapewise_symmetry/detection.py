@@ -7,10 +7,10 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Floats
-from shapewise_core.errors import InvalidInputError
+from shapewise_core.arrays import Bytes, Floats, size_of
 from shapewise_core.learning.curve_evaluation import Finder
 from shapewise_core.learning.curve_training import threshold_of
+from shapewise_core.learning.methods import check_model_method
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.media.images import check_pixels
 from shapewise_core.vision.curve_maps import CurveMap, calibrated, resized, varied
@@ -67,12 +67,9 @@ class _Calibrated:
 
 def load(model: ModelFile) -> Detector:
     """The detector in a model file, checked."""
-    threshold = threshold_of(model)
-    if model.method == "net":
-        return _Calibrated(NetDetector.from_model(model), threshold)
-    if model.method == "mil":
-        return _Calibrated(MilDetector.from_model(model), threshold)
-    raise InvalidInputError(f"the model's method is {model.method!r}; it must be net or mil")
+    check_model_method(model.method, ("net", "mil"))
+    detector = NetDetector(model) if model.method == "net" else MilDetector.from_model(model)
+    return _Calibrated(detector, threshold_of(model))
 
 
 def detect(
@@ -87,7 +84,7 @@ def detect(
     ridges, radii = detector.ribbons(pixels)
     if not varied(pixels, 2).any():  # A network would take a narrow, plain picture for a ribbon.
         ridges = np.zeros_like(ridges)
-    return Symmetry(ridges, size or (pixels.shape[1], pixels.shape[0]), thin, radii, pixels)
+    return Symmetry(ridges, size or size_of(pixels), thin, radii, pixels)
 
 
 def finder(detector: Detector) -> Finder:

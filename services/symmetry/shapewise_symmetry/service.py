@@ -4,13 +4,14 @@ import cv2
 import numpy as np
 
 from shapewise_api.v1 import symmetry_pb2 as pb
+from shapewise_core.arrays import size_of
 from shapewise_core.contract.arrays import point_messages
 from shapewise_core.contract.media_types import NPZ, PNG, SVG
 from shapewise_core.errors import naming
 from shapewise_core.media.images import encode_png, read_image
 from shapewise_core.media.npz import encode_npz
 from shapewise_core.runtime import curve_operations
-from shapewise_core.runtime.service import Answer, Call, Service
+from shapewise_core.runtime.service import Answer, Call, Service, size_fields
 from shapewise_core.vision import drawing
 from shapewise_symmetry import detection, training
 from shapewise_symmetry.detection import Detector
@@ -29,6 +30,7 @@ def detect(request: pb.DetectSymmetryRequest, call: Call[Detector]) -> Answer:
     lines = [axis.points for axis in axes]
     response = pb.DetectSymmetryResponse(
         model=model,
+        **size_fields(photo.size, size_of(photo.pixels)),
         axes=[
             {
                 "points": point_messages(axis.points),
@@ -38,7 +40,7 @@ def detect(request: pb.DetectSymmetryRequest, call: Call[Detector]) -> Answer:
             for axis in axes
         ],
     )
-    arrays = curve_operations.fill_maps(request, response, photo, found)
+    arrays = curve_operations.fill_maps(request, response, found)
     if request.scale:
         arrays["scale"], response.scale = found.scale, encode_png(found.scale_bytes())
     if request.overlay:
@@ -78,7 +80,4 @@ def find_a_bar_with_each_shipped_model(call: Call[Detector]) -> None:
     bar = cv2.line(np.zeros((64, 96), np.uint8), (10, 20), (86, 44), 255, 12)
     image = encode_png(np.asarray(bar, np.uint8))
     for name in call.registry.shipped:
-        request = pb.DetectSymmetryRequest(
-            image=image, model=name, thin=True, max_side=48, threshold=0.5
-        )
-        detect(request, call)
+        call.rehearse(detect, pb.DetectSymmetryRequest(image=image, model=name, max_side=48))

@@ -1,12 +1,9 @@
 """Training a symmetry detector of either method on a user's data set."""
 
-from functools import partial
 from typing import Literal
 
-from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.curve_training import train_detector
 from shapewise_core.learning.model_file import ModelFile
-from shapewise_core.learning.network.tuning import has_torch
 from shapewise_core.media.archives import Archive
 from shapewise_core.media.curve_labels import LabelKind
 from shapewise_symmetry.detection import TOLERANCE, WORKING_SIDE, finder, load
@@ -33,20 +30,13 @@ def train(
     whose pruned skeletons are then taken. `spectral` gives ``mil`` a second pass with normalised
     cuts, and `steps` is how long ``net`` is tuned. Everything is first reduced to `max_side`.
     """
-    if method == "auto":
-        method = "net" if steps is not None or (has_torch() and not spectral) else "mil"
-    if method not in ("mil", "net"):
-        raise InvalidInputError(f"method is {method!r}; it must be auto, mil or net")
-    if spectral if method == "net" else steps is not None:
-        raise InvalidInputError("spectral is an option of method mil, and steps of method net")
-    learn = (
-        partial(net.tune, steps=steps) if method == "net" else partial(mil.train, spectral=spectral)
-    )
     return train_detector(
         dataset,
-        partial(learn, seed=seed),
+        {"mil": mil.train, "net": net.tune},
         lambda model: finder(load(model)),
-        {"method": method, **learn.keywords},
+        method=method,
+        spectral=spectral,
+        steps=steps,
         labels=labels,
         max_side=max_side,
         seed=seed,

@@ -10,6 +10,7 @@ import numpy as np
 from shapewise_core.arrays import Bytes, Floats, Longs
 from shapewise_core.compute import parallel, progress
 from shapewise_core.errors import InvalidInputError, naming
+from shapewise_core.learning.splits import choose_split
 from shapewise_core.media.archives import Archive
 from shapewise_core.media.curve_datasets import (
     CheckedLabel,
@@ -19,7 +20,7 @@ from shapewise_core.media.curve_datasets import (
 )
 from shapewise_core.media.curve_labels import LabelKind
 from shapewise_core.media.images import IMAGE_SUFFIXES, read_map
-from shapewise_core.media.labelled_files import LabelledFile, Layout, find_layout, unused_note
+from shapewise_core.media.labelled_files import LabelledFile, find_layout, unused_note
 from shapewise_core.vision.curve_benchmark import (
     THRESHOLDS,
     TOLERANCE,
@@ -66,7 +67,7 @@ def evaluate_detector(
     """
     check_protocol(thresholds, tolerance)
     layout = find_layout(dataset)
-    split, entries = _choose_split(layout, split)
+    entries = layout.of(split := choose_split(split, layout.of))
     with progress.portion(0, 0.2):
         checked = check_labels(dataset, entries, kind=labels, axes=axes, max_side=max_side)
     with progress.portion(0.2, 1):
@@ -115,7 +116,7 @@ def evaluate_maps(
     """
     check_protocol(thresholds, tolerance)
     layout = find_layout(dataset, labels_alone=True)
-    split, entries = _choose_split(layout, split)
+    entries = layout.of(split := choose_split(split, layout.of))
     names = _find_maps(maps, entries)
     with progress.portion(0, 0.2):
         checked = check_labels(dataset, entries, kind=labels, axes=axes, with_images=False)
@@ -149,13 +150,6 @@ def evaluate_maps(
     if inverted:
         notes += (f"Dark lines on white, and so inverted: {len(inverted)} of the maps.",)
     return Evaluation(summarise(counts), split, notes)
-
-
-def _choose_split(layout: Layout, split: str) -> tuple[str, list[LabelledFile]]:
-    present = [name for name in ("test", "val", "all", "train") if layout.of(name)]
-    if split and split not in present:
-        raise InvalidInputError(f"the data set has no split {split!r}, only {', '.join(present)}")
-    return split or present[0], layout.of(split or present[0])
 
 
 def _find_maps(maps: Archive, entries: Sequence[LabelledFile]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The parts of handlers that boundaries and symmetry share, as their contracts share fields."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from shapewise_core.arrays import Floats
@@ -10,19 +11,15 @@ from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning import curve_evaluation
 from shapewise_core.learning.curve_evaluation import Finder
 from shapewise_core.learning.model_file import ModelFile
-from shapewise_core.media.images import Photo, encode_png
+from shapewise_core.media.images import encode_png
 from shapewise_core.runtime.service import Answer, Call
 from shapewise_core.vision.curve_maps import CurveMap
 
 Model = TypeVar("Model")
 
 
-def fill_maps(
-    request: AnyMessage, response: AnyMessage, photo: Photo, found: CurveMap
-) -> dict[str, Floats]:
-    """Put the sizes and the maps asked for in a detection's response. Gives the maps as floats."""
-    response.width, response.height = photo.size
-    response.working_height, response.working_width = found.ridges.shape
+def fill_maps(request: AnyMessage, response: AnyMessage, found: CurveMap) -> dict[str, Floats]:
+    """Put the maps asked for in a detection's response. Gives the maps as floats."""
     response.strength = encode_png(found.strength_bytes())
     if not request.orientation:
         return {"strength": found.strength}
@@ -37,8 +34,8 @@ def train(
     response: Callable[..., AnyMessage],
 ) -> Answer:
     """Train a model and publish it."""
-    call.registry.check_writable(request.name)
-    file = learn(
+    learn = partial(
+        learn,
         call.archive(request.dataset),
         method=request.method,
         labels=request.labels,
@@ -47,8 +44,7 @@ def train(
         max_side=request.max_side,
         seed=request.seed,
     )
-    card, model = call.publish(request.name, file)
-    return Answer(response(model=model, card=card), {PNG: lambda: file.plot})
+    return call.train(request.name, learn, response)
 
 
 def evaluate(

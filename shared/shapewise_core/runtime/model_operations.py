@@ -40,8 +40,7 @@ def _import(request: pb.ImportModelRequest, call: Call[Any]) -> Answer:
     with naming("file"):
         file = call.service.read_model(request.file)
         call.service.load_model(file)
-    card, _ = call.publish(request.name, file)
-    return Answer(card)
+    return Answer(call.publish(request.name, file))
 
 
 def _delete(request: pb.DeleteModelRequest, call: Call[Any]) -> Answer:

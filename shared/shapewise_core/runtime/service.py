@@ -8,8 +8,9 @@ from typing import Any, Generic, TypeVar
 
 from shapewise_api.v1 import models_pb2
 from shapewise_api.v1.uploads_pb2 import Upload
-from shapewise_core.contract.media_types import summary
-from shapewise_core.contract.operations import AnyMessage
+from shapewise_core.arrays import Size
+from shapewise_core.contract.media_types import PNG, summary
+from shapewise_core.contract.operations import AnyMessage, catalogue
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.media.archives import Archive
@@ -111,11 +112,26 @@ class Call(Generic[Model]):
         """The files of an upload, open until the handler returns."""
         return self.resources.enter_context(self._surroundings.open_archive(upload))
 
-    def publish(self, name: str, file: ModelFile) -> tuple[models_pb2.Model, str]:
-        """Add a version, once however often a job is tried. Gives its card and ``name@version``."""
+    def publish(self, name: str, file: ModelFile) -> models_pb2.Model:
+        """Add a version, once however often a job is tried. Gives its card."""
         self._surroundings.commit()
         version = self.registry.publish(name, file.to_bytes(), publisher=self._surroundings.job_id)
-        return model_message(version, self.model_file(version)), str(version)
+        return model_message(version, self.model_file(version))
+
+    def train(
+        self, name: str, learn: Callable[[], ModelFile], response: Callable[..., AnyMessage]
+    ) -> Answer:
+        """What every ``train`` does: check the name, `learn`, publish, and answer with the card."""
+        self.registry.check_writable(name)
+        card = self.publish(name, file := learn())
+        model = str(Version(card.name, card.version))
+        return Answer(response(model=model, card=card), {PNG: lambda: file.plot})
+
+    def rehearse(self, handler: Handler, request: AnyMessage) -> None:
+        """Run a handler on a request of the service's own, with the contract's defaults."""
+        operations = {operation.request_type: operation for operation in catalogue().values()}
+        operations[type(request)].complete(request)
+        handler(request, self)
 
     def model_file(self, version: Version) -> ModelFile:
         return ModelFile.from_bytes(self.registry.read(version))
@@ -134,3 +150,9 @@ def model_message(version: Version, file: ModelFile) -> models_pb2.Model:
     if version.created is not None:
         message.created.FromMilliseconds(int(version.created * 1000))
     return message
+
+
+def size_fields(size: Size, working_size: Size) -> dict[str, Any]:
+    """The four fields with which an answer says how large its input was, and was analysed."""
+    names = "width", "height", "working_width", "working_height"
+    return dict(zip(names, (*size, *working_size), strict=True))

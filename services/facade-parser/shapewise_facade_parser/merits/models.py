@@ -7,6 +7,7 @@ from typing import Any
 
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.errors import InvalidInputError, naming
+from shapewise_core.learning.methods import check_model_method
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_facade_parser.grammar.syntax import SHIPPED
 from shapewise_facade_parser.legend import Legend
@@ -43,8 +44,7 @@ def configuration(legend: Legend, height: int, grammar: str) -> dict[str, Any]:
 
 def load(file: ModelFile) -> Model:
     """Read a model, and refuse one whose parts do not fit together."""
-    if file.method not in _METHODS:
-        raise InvalidInputError(f"the model's method is {file.method!r}, not net or forest")
+    check_model_method(file.method, _METHODS)
     with naming("the model"):
         legend = Legend.checked(file.config.get("classes"))
     height, grammar = file.config.get("height"), file.config.get("grammar")

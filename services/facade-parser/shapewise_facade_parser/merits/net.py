@@ -4,9 +4,7 @@ import cv2
 import numpy as np
 
 from shapewise_core.arrays import Bytes, Floats
-from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
-from shapewise_core.learning.network.architecture import Network
 from shapewise_core.learning.network.inference import Predictor
 
 _SUREST = 30.0
@@ -16,10 +14,7 @@ class NetClassifier:
     """A trained network. Threads may share one."""
 
     def __init__(self, file: ModelFile, classes: int) -> None:
-        network = Network.from_model(file)
-        if (network.architecture.inputs, network.architecture.outputs) != (4, classes):
-            raise InvalidInputError("a facade network has four inputs and an output for each class")
-        self._predictor = Predictor(network)
+        self._predictor = Predictor.from_model(file, inputs=4, outputs=classes)
 
     def __call__(self, pixels: Bytes) -> Floats:
         """A softmax in which "no facade" always scores 0."""

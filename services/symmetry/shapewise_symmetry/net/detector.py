@@ -1,17 +1,14 @@
 """Running the network on reduced views of a picture, and averaging what they say."""
 
 from collections.abc import Iterable
-from typing import Self
 
 import cv2
 import numpy as np
 
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute import parallel
-from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.losses import sigmoid
 from shapewise_core.learning.model_file import ModelFile
-from shapewise_core.learning.network.architecture import Network
 from shapewise_core.learning.network.inference import Predictor
 from shapewise_core.vision.curve_maps import resized
 from shapewise_core.vision.sampling import blurred
@@ -32,16 +29,8 @@ _MOST_MAGNIFICATION = 2.0
 class NetDetector:
     """A trained network. Threads may share one."""
 
-    def __init__(self, network: Network) -> None:
-        self._predictor = Predictor(network)
-
-    @classmethod
-    def from_model(cls, model: ModelFile) -> Self:
-        """Read a model, and refuse one whose arrays do not fit together."""
-        network = Network.from_model(model)
-        if (network.architecture.inputs, network.architecture.outputs) != (3, 3):
-            raise InvalidInputError("a symmetry network has three inputs and three outputs")
-        return cls(network)
+    def __init__(self, model: ModelFile) -> None:
+        self._predictor = Predictor.from_model(model, inputs=3, outputs=3)
 
     def ribbons(self, pixels: Bytes) -> tuple[Floats, Floats]:
         """The mean of the views' chances, and their radii weighted by those chances."""

@@ -4,11 +4,17 @@ from collections.abc import Sequence
 from itertools import chain
 
 from shapewise_core.compute import parallel, progress
-from shapewise_core.learning.model_file import Card, ModelFile
+from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.learning.network.architecture import Architecture, Network
 from shapewise_core.learning.network.crops import Crops
 from shapewise_core.learning.network.inference import Predictor
-from shapewise_core.learning.network.tuning import TUNING_RATE, Pair, crop_side, planned_steps
+from shapewise_core.learning.network.tuning import (
+    TUNING_RATE,
+    Pair,
+    crop_side,
+    model_of,
+    planned_steps,
+)
 from shapewise_core.media.curve_datasets import CurveExample
 from shapewise_symmetry.net import lessons
 
@@ -34,7 +40,7 @@ def tune(examples: Sequence[CurveExample], *, steps: int | None = None, seed: in
         network = trainer.train(
             start, crops, lessons.loss, steps=steps, learning_rate=TUNING_RATE, seed=seed
         )
-    return _model(network, "tuned from the default model", shipped.card.terms, steps, seed)
+    return model_of("symmetry", network, parent=shipped, steps=steps, seed=seed)
 
 
 def from_scratch(pairs: Sequence[Pair], *, steps: int, seed: int = 0) -> ModelFile:
@@ -50,7 +56,7 @@ def from_scratch(pairs: Sequence[Pair], *, steps: int, seed: int = 0) -> ModelFi
         weight_decay=0.1,
         seed=seed,
     )
-    return _model(network, "trained from scratch", "", steps, seed)
+    return model_of("symmetry", network, parent=None, steps=steps, seed=seed)
 
 
 def taught(examples: Sequence[CurveExample], teacher: Predictor | None = None) -> list[Pair]:
@@ -61,9 +67,3 @@ def taught(examples: Sequence[CurveExample], teacher: Predictor | None = None) -
         stage="preparing targets",
     )
     return list(chain.from_iterable(pairs))
-
-
-def _model(network: Network, origin: str, terms: str, steps: int, seed: int) -> ModelFile:
-    options = {"steps": str(steps), "seed": str(seed)}
-    card = Card(summary=f"A compact U-net, {origin}.", terms=terms, options=options)
-    return ModelFile("symmetry", "net", network.arrays(), network.config(), card)

@@ -1,11 +1,14 @@
 """Running a trained network, without PyTorch."""
 
 from itertools import product
+from typing import Self
 
 import numpy as np
 
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute import simd
+from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.learning.network import resampling, winograd
 from shapewise_core.learning.network.architecture import CELL, Network
 
@@ -32,6 +35,18 @@ class Predictor:
             )
             for layer in self.architecture.layers()
         }
+
+    @classmethod
+    def from_model(cls, model: ModelFile, *, inputs: int, outputs: int) -> Self:
+        """Read a model, and refuse one whose network has other channels than these."""
+        network = Network.from_model(model)
+        found = network.architecture.inputs, network.architecture.outputs
+        if found != (inputs, outputs):
+            raise InvalidInputError(
+                f"the model's network has {found[0]} inputs and {found[1]} outputs; "
+                f"it needs {inputs} and {outputs}"
+            )
+        return cls(network)
 
     def scores(self, pixels: Bytes, *, window: int | None = None) -> Floats:
         """The (outputs, height, width) logits of (height, width, inputs) `pixels`.
