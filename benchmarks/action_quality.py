@@ -1,6 +1,5 @@
 """J-HMDB: what each term of the model adds, beside a trivial baseline and an ImageNet network."""
 
-import argparse
 import time
 from itertools import pairwise
 
@@ -11,7 +10,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks import jhmdb
+from benchmarks import jhmdb, peers
 from shapewise_action import evaluation, examples, model, ranking, training
 from shapewise_action.datasets import read_clips
 from shapewise_core.compute import parallel
@@ -19,7 +18,6 @@ from shapewise_core.media.video import read_video
 
 SIZE = 320, 240
 FASTEST_SHARE = 0.05
-PEER_FRAMES = 3
 
 
 def flow_baseline(video, clip):
@@ -39,36 +37,24 @@ def flow_baseline(video, clip):
     return np.sqrt(histogram / histogram.sum()), located
 
 
-def resnet():
-    """The mean pooled features of a few frames, which is how most would start."""
-    import torch
-    from transformers import ResNetModel
-
-    torch.set_num_threads(parallel.threads())
-    network = ResNetModel.from_pretrained("microsoft/resnet-50").eval()
-
-    @torch.inference_mode()
-    def features(video, clip):
-        frames = np.array([frame.pixels for frame in video.frames((298, 224), "rgb24")])
-        chosen = frames[np.linspace(0, len(frames) - 1, 2 * PEER_FRAMES + 1).astype(int)[1::2]]
-        standard = (chosen / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
-        pooled = network(torch.tensor(standard).float().permute(0, 3, 1, 2)).pooler_output
-        return pooled.mean(dim=0).flatten().numpy(), np.nan
-
-    return features
+def resnet_frames(video):
+    return np.array([frame.pixels for frame in video.frames((298, 224), "rgb24")])
 
 
-def linear(name, describe, clips, labels, is_test):
-    start = time.process_time()
-    vectors, located = zip(
-        *(describe(read_video(clips.files[c.name]), c) for c in clips.clips), strict=True
-    )
-    milliseconds = (time.process_time() - start) / len(clips) * 1000
+def linear_guesses(vectors, labels, is_test):
     classifier = make_pipeline(StandardScaler(), RidgeClassifierCV(np.logspace(0, 4, 9)))
     classifier.fit(np.array(vectors)[~is_test], labels[~is_test])
-    accuracy = balanced_accuracy_score(
-        labels[is_test], classifier.predict(np.array(vectors)[is_test])
+    return classifier.predict(np.array(vectors)[is_test])
+
+
+def flow_row(clips, labels, is_test):
+    start = time.process_time()
+    vectors, located = zip(
+        *(flow_baseline(read_video(clips.files[c.name]), c) for c in clips.clips), strict=True
     )
+    milliseconds = (time.process_time() - start) / len(clips) * 1000
+    accuracy = balanced_accuracy_score(labels[is_test], linear_guesses(vectors, labels, is_test))
+    name = "global flow histograms; the fastest pixels"
     report(name, accuracy, np.mean(np.array(located)[is_test]), milliseconds)
 
 
@@ -103,17 +89,17 @@ def ablation(clips):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--no-peer", action="store_true", help="leave out the network")
     parallel.confine_libraries()
     files = jhmdb.files("train", "test")
     clips = read_clips(files)
     labels = np.array([clip.action for clip in clips.clips])
     is_test = np.array([clip.split == "test" for clip in clips.clips])
     print(f"{'':44} accuracy, localisation, CPU time")
-    linear("global flow histograms; the fastest pixels", flow_baseline, clips, labels, is_test)
-    if not parser.parse_args().no_peer:
-        linear(f"ResNet-50 on {PEER_FRAMES} frames, linear", resnet(), clips, labels, is_test)
+    flow_row(clips, labels, is_test)
+    network = peers.resnet()
+    vectors = [network(resnet_frames(read_video(clips.files[c.name]))) for c in clips.clips]
+    accuracy = balanced_accuracy_score(labels[is_test], linear_guesses(vectors, labels, is_test))
+    print(f"{'ResNet-50 and a linear classifier':44} {accuracy:6.1%}")
     start = time.process_time()
     outcome = evaluation.evaluate(files, model.default())
     milliseconds = (time.process_time() - start) / is_test.sum() * 1000

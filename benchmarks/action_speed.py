@@ -2,15 +2,16 @@
 
 import resource
 import time
-from itertools import cycle, islice, pairwise
+from itertools import pairwise
 
 import cv2
 
 from benchmarks import jhmdb
+from benchmarks.workloads import long_clip
 from shapewise_action.recognition import recognise
 from shapewise_action.trajectories import working_size
 from shapewise_core.compute import parallel
-from shapewise_core.media.video import encode_mp4, read_video
+from shapewise_core.media.video import read_video
 
 
 def decode(video):
@@ -32,13 +33,6 @@ def rate(work, files):
     return frames / (time.perf_counter() - start)
 
 
-def joined(files, size, count):
-    frames = (
-        frame.pixels for each in cycle(files) for frame in read_video(each).frames(size, "rgb24")
-    )
-    return encode_mp4(((n / 30, pixels) for n, pixels in enumerate(islice(frames, count))), size)
-
-
 def main():
     parallel.confine_libraries()
     clips = [content for name, content in jhmdb.files("test").items() if name.endswith(".mp4")][::6]
@@ -48,9 +42,9 @@ def main():
     )
     for name, make, others in (
         (f"{len(clips)} clips at 320x240", lambda: clips, (decode, farneback)),
-        ("10 s at 320x240", lambda: [joined(clips, (320, 240), 300)], (decode,)),
-        ("100 s at 320x240", lambda: [joined(clips, (320, 240), 3000)], (decode,)),
-        ("5 s at 1920x1080", lambda: [joined(clips, (1920, 1080), 150)], (decode,)),
+        ("10 s at 320x240", lambda: [long_clip(clips, (320, 240), 300)], (decode,)),
+        ("100 s at 320x240", lambda: [long_clip(clips, (320, 240), 3000)], (decode,)),
+        ("5 s at 1920x1080", lambda: [long_clip(clips, (1920, 1080), 150)], (decode,)),
     ):
         files = make()
         rates = "".join(f"{rate(work, files):7.0f}" for work in (recognise, *others))

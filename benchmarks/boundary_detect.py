@@ -15,10 +15,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 from PIL import Image
 
-from benchmarks import bsds500
+from benchmarks import bsds500, peers
 from benchmarks.baselines import Gradient
 from shapewise_boundary.detection import Detector, detect, finder, load
 from shapewise_core.arrays import Bytes, Floats
@@ -33,16 +32,9 @@ PEER = "PiDiNet-tiny"
 
 class PiDiNet:
     def __init__(self, path: Path, threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        # Idle threads that spin would take a core from whoever is timed next.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(path, options)
+        self.on_onnxruntime = peers.pidinet(path, threads)
         self._net = cv2.dnn.readNet(str(path))
         self._threads = threads
-
-    def on_onnxruntime(self, blob: Floats) -> Floats:
-        return self._session.run(None, {"rgb": blob})[0][0, 0]
 
     def on_opencv(self, blob: Floats) -> Floats:
         cv2.setNumThreads(self._threads)
@@ -53,11 +45,7 @@ class PiDiNet:
 
     def strength(self, pixels: Bytes) -> Floats:
         """Lightly blurred, as is usual before suppression."""
-        return cv2.GaussianBlur(self.on_onnxruntime(as_blob(pixels)), (3, 3), 0)
-
-
-def as_blob(pixels: Bytes) -> Floats:
-    return cv2.dnn.blobFromImage(pixels, 1 / 255)
+        return cv2.GaussianBlur(self.on_onnxruntime(peers.blob(pixels)), (3, 3), 0)
 
 
 def shipped() -> dict[str, Detector]:
@@ -82,7 +70,7 @@ def median_times(
 
     times: dict[str, list[float]] = {}
     for photo in photos:
-        blob = as_blob(read_image(photo).pixels)
+        blob = peers.blob(read_image(photo).pixels)
         runs: dict[str, Callable[[], object]] = {
             **{name: partial(whole, detector, photo) for name, detector in detectors.items()},
             f"{PEER}, onnxruntime": partial(peer.on_onnxruntime, blob),

@@ -6,7 +6,7 @@ from dataclasses import astuple
 import psutil
 import trimesh
 
-from benchmarks import bsds500, serving, shapes
+from benchmarks import alone, bsds500, serving, shapes
 from benchmarks.data import dataset
 from shapewise import Client
 
@@ -34,7 +34,7 @@ def requests():
 
 def main():
     for service, (name, what, files) in requests().items():
-        settings = {"services": service, "threads": 1, "cache_bytes": 8}  # Too small for an answer.
+        settings = {"services": service, "threads": 1} | serving.UNCACHED
         with serving.shapewise(**settings) as served, Client(served.url) as client:
             operation, times = getattr(getattr(client, service.replace("-", "_")), name), []
             host = served.part(" host ")
@@ -45,7 +45,7 @@ def main():
                 times.append(time.perf_counter() - start)
             print(
                 f"{service} {name}, {what}: {1000 * sorted(times)[ROUNDS // 2]:.0f} ms; "
-                f"{ready:.0f} MB when ready, {serving.peak_megabytes(host):.0f} MB at most"
+                f"{ready:.0f} MB when ready, {alone.peak_megabytes(host.pid):.0f} MB at most"
             )
 
 

@@ -7,13 +7,13 @@ import argparse
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from unittest import mock
 
-import cv2
 import numpy as np
 
-from benchmarks import descriptor_daisy, descriptor_pairs
+from benchmarks import alone, descriptor_pairs, peers
 from benchmarks.data import dataset
 from shapewise_core.compute.parallel import confine_libraries
 from shapewise_core.media.images import read_image, read_labels
@@ -28,10 +28,6 @@ SCENES = ("boat", "graf", "leuven", "bikes")
 
 def picture(name: str) -> np.ndarray:
     return read_image(dataset(name).read_bytes()).pixels
-
-
-def grey(pixels: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
 
 
 def protocol_grid(pixels: np.ndarray) -> np.ndarray:
@@ -49,12 +45,32 @@ def share_matched(
 ) -> float:
     """The share of 1000 grid points whose nearest descriptor is within 5 px of the truth."""
     points, candidates = protocol_grid(first), protocol_grid(second)
+    drawn, targets = queries_among(points, truth, views.size_of(second))
+    return share_found(
+        describe(first, points[drawn]), describe(second, candidates), candidates, targets
+    )
+
+
+def queries_among(
+    points: np.ndarray, truth: np.ndarray, size: tuple[int, int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of 1000 points that the other image shows, and where it shows them."""
     targets = views.project(truth, points)
-    within = (targets >= MARGIN) & (targets < np.subtract(views.size_of(second), MARGIN))
+    within = (targets >= MARGIN) & (targets < np.subtract(size, MARGIN))
     drawn = np.random.default_rng(0).choice(np.flatnonzero(within.all(axis=1)), 1000, False)
-    queries, theirs = describe(first, points[drawn]), describe(second, candidates)
+    return drawn, targets[drawn]
+
+
+def share_found(
+    queries: np.ndarray, theirs: np.ndarray, candidates: np.ndarray, targets: np.ndarray
+) -> float:
     nearest = (queries @ theirs.T - np.square(theirs).sum(axis=1) / 2).argmax(axis=1)
-    return np.mean(np.linalg.norm(candidates[nearest] - targets[drawn], axis=1) <= 5)
+    return np.mean(np.linalg.norm(candidates[nearest] - targets, axis=1) <= 5)
+
+
+def daisy(contrib: str, pixels: np.ndarray, points: np.ndarray, radius: int = 15) -> np.ndarray:
+    [found] = alone.measure(partial(peers.daisy, radius), [(pixels, points)], contrib).outputs
+    return found / (np.linalg.norm(found, axis=1, keepdims=True) + 1e-9)
 
 
 def nearest_neighbours(contrib: str) -> None:
@@ -65,7 +81,7 @@ def nearest_neighbours(contrib: str) -> None:
         )
 
     methods = {kind: ours(kind) for kind in description.RECIPES}
-    methods["DAISY"] = lambda pixels, points: descriptor_daisy.describe(contrib, pixels, points)
+    methods["DAISY"] = lambda pixels, points: daisy(contrib, pixels, points)
     methods["the same place"] = lambda pixels, points: points
     print("% within 5 px, pairs 1-2 / 1-3 / 1-4 of", ", ".join(SCENES))
     for name, describe in methods.items():
@@ -76,25 +92,22 @@ def nearest_neighbours(contrib: str) -> None:
         print(f"  {name:16}", " | ".join(" / ".join(f"{s:.1f}" for s in row) for row in shares))
 
 
-def sift_matches(first: np.ndarray, second: np.ndarray, **options: float) -> np.ndarray:
-    """(2, N, 2): OpenCV's SIFT keypoints that pass the ratio test."""
-    sift = cv2.SIFT.create(**options)
-    (ours, queries), (theirs, candidates) = (
-        sift.detectAndCompute(grey(each), None) for each in (first, second)
-    )
-    pairs = cv2.FlannBasedMatcher().knnMatch(queries, candidates, 2)
-    kept = [best for best, rival in pairs if best.distance < 0.75 * rival.distance]
-    return np.array([(ours[m.queryIdx].pt, theirs[m.trainIdx].pt) for m in kept]).swapaxes(0, 1)
-
-
-def sift_homography(first: np.ndarray, second: np.ndarray) -> np.ndarray | None:
-    return cv2.findHomography(*sift_matches(first, second), cv2.USAC_MAGSAC, 3)[0]
+def homography_error(
+    found: np.ndarray | None, first: np.ndarray, second: np.ndarray, truth: np.ndarray
+) -> float:
+    """The mean in pixels, over the overlap."""
+    if found is None:
+        return np.inf
+    points = protocol_grid(first)
+    points = points[views.inside(views.project(truth, points), views.size_of(second))]
+    misses = views.project(found, points) - views.project(truth, points)
+    return np.linalg.norm(misses, axis=1).mean()
 
 
 def homographies(contrib: str) -> None:
     methods = {
         "match": lambda first, second: matching.match(first, second).homography,
-        "OpenCV's SIFT": sift_homography,
+        "OpenCV's SIFT": peers.sift_homography,
         "the identity": lambda first, second: np.eye(3),
     }
     print("Mean error in px over the overlap, pairs 1-2 to 1-6 of", ", ".join(SCENES))
@@ -103,24 +116,12 @@ def homographies(contrib: str) -> None:
         for first, second, truth in (oxford_pair(s, n) for s in SCENES for n in range(2, 7)):
             start, found = time.process_time(), fit(first, second)
             seconds += time.process_time() - start
-            points = protocol_grid(first)
-            points = points[views.inside(views.project(truth, points), views.size_of(second))]
-            misses = (
-                np.inf
-                if found is None
-                else views.project(found, points) - views.project(truth, points)
-            )
-            errors.append(np.mean(np.linalg.norm(np.atleast_2d(misses), axis=1)))
+            errors.append(homography_error(found, first, second, truth))
         print(
             f"  {name:14} {np.sum(np.less(errors, 3))} of 20 within 3 px, "
             f"median {np.median(errors):.2f}, {seconds / 20:.2f} s a pair:",
             *(f"{error:.1f}" for error in errors),
         )
-
-
-def dis_flow(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    return dis.calc(grey(first), grey(second), None)
 
 
 def mask_dice(estimate: Callable, clip: str) -> float:
@@ -154,7 +155,7 @@ def flows(contrib: str) -> None:
     print_dice("sid-rot, eigen", our_flow("sid-rot", "eigen"))
     for kind, way in product(optical_flow.RECIPES, ("softmask", "none")):
         print_dice(f"{kind}, {way}", our_flow(kind, way))
-    print_dice("OpenCV's DIS", dis_flow)
+    print_dice("OpenCV's DIS", peers.dis_flow)
     print_dice("no motion", lambda first, _: np.zeros((*first.shape[:2], 2), np.float32))
 
 
@@ -168,18 +169,16 @@ def flows_without_colour(contrib: str) -> None:
             print_dice(f"sid-rot, {way}", our_flow("sid-rot", way))
 
 
-def sgbm(left: np.ndarray, right: np.ndarray, most: int) -> np.ndarray:
-    """Padded so that the left border gets values, and with its holes filled from the background."""
-    count, block = -(-(most + 1) // 16) * 16, 3
-    matcher = cv2.StereoSGBM.create(
-        0, count, block, 24 * block**2, 96 * block**2, 1, 0, 10, 100, 2, cv2.STEREO_SGBM_MODE_HH
-    )
-    padded = (
-        cv2.copyMakeBorder(each, 0, 0, count, 0, cv2.BORDER_REPLICATE) for each in (left, right)
-    )
-    found = matcher.compute(*padded)[:, count:].astype(np.float32) / 16
-    filling.from_behind(found, found >= 0)
-    return found
+def filled(disparity: np.ndarray) -> np.ndarray:
+    filling.from_behind(disparity, disparity >= 0)
+    return disparity
+
+
+def disparity_errors(scene: str, found: np.ndarray) -> np.ndarray:
+    """At the pixels that are not occluded."""
+    scale = int(dataset(f"{scene}/info.txt").read_text().split()[0])
+    truth, mask = (picture(f"{scene}/{name}.png")[..., 0] for name in ("groundtruth", "nonocc"))
+    return np.abs(found - truth / scale)[mask == 255]
 
 
 def disparities(contrib: str) -> None:
@@ -188,17 +187,16 @@ def disparities(contrib: str) -> None:
             rectified.disparity(left, right, max_disparity=most).disparity
         ),
         "with no range given": lambda left, right, most: rectified.disparity(left, right).disparity,
-        "OpenCV's SGBM": sgbm,
+        "OpenCV's SGBM": lambda *given: filled(peers.sgbm(*given)),
         "half the range": lambda left, right, most: most / 2,
     }
     print("Non-occluded bad-2 (bad-1) in % on cones and tsukuba")
     for name, estimate in methods.items():
         print(f"  {name:20}", end="")
         for scene in ("middlebury/cones", "middlebury/tsukuba"):
-            scale, most = map(int, dataset(f"{scene}/info.txt").read_text().split())
-            truth, mask = (picture(f"{scene}/{n}.png")[..., 0] for n in ("groundtruth", "nonocc"))
+            most = int(dataset(f"{scene}/info.txt").read_text().split()[1])
             found = estimate(picture(f"{scene}/imL.png"), picture(f"{scene}/imR.png"), most)
-            errors = np.abs(found - truth / scale)[mask == 255]
+            errors = disparity_errors(scene, found)
             print(f" {100 * np.mean(errors > 2):5.2f} ({100 * np.mean(errors > 1):.2f})", end="")
         print()
 
@@ -213,9 +211,7 @@ def daisy_features(contrib: str, radius: int) -> Callable:
 
     def features(first: views.View, second: views.View) -> list[costs.Features]:
         both = [
-            descriptor_daisy.describe(
-                contrib, view.pixels, views.pixel_grid(view.size).reshape(-1, 2), radius=radius
-            )
+            daisy(contrib, view.pixels, views.pixel_grid(view.size).reshape(-1, 2), radius=radius)
             for view in (first, second)
         ]
         mean = both[0].mean(axis=0)
@@ -250,7 +246,7 @@ def depths(contrib: str) -> None:
         (pixels, camera), (near, near_camera), (far, far_camera) = map(
             fountain, (view, neighbour, other)
         )
-        points, partners = sift_matches(pixels, near, contrastThreshold=0.01)
+        points, partners = peers.sift_matches(pixels, near, contrastThreshold=0.01)
         inverse, misses = cameras.Pair.of(camera, near_camera).triangulate(points, partners)
         places = cameras.homogeneous(cameras.unproject(camera, points, 1 / inverse)) @ far_camera.T
         kept = (misses < 0.5) & views.inside(places[:, :2] / places[:, 2:], views.size_of(far))

@@ -6,11 +6,12 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
 
-from benchmarks import descriptor_daisy
+from benchmarks import alone, peers
 from benchmarks import descriptor_quality as quality
 from shapewise_core.compute import parallel
 from shapewise_descriptor import description, matching
@@ -57,7 +58,8 @@ def main() -> None:
     print(f"{parallel.threads()} thread(s); the peers have one")
     graf, turned, _ = quality.oxford_pair("graf", 2)
     points = description.describe(graf, step=4).points
-    daisy = descriptor_daisy.seconds(contrib, graf, points, repeats=10)
+    quickest = partial(peers.daisy, norm="NONE")
+    daisy = min(alone.measure(quickest, [(graf, points)] * 10, contrib).seconds)
     recipes = {**description.RECIPES}
     recipes |= {
         f"sid, {way}": replace(recipes["sid"], segmentation=way) for way in ("softmask", "eigen")
@@ -71,13 +73,13 @@ def main() -> None:
         "match 800x640",
         timed(matching.match, *pair),
         "SIFT, MAGSAC",
-        timed(quality.sift_homography, *pair),
+        timed(peers.sift_homography, *pair),
     )
     pair = tuple(quality.picture(f"motion_masks/cars9/{frame}.jpg") for frame in ("01", "30"))
-    row("flow 640x480", timed(optical_flow.estimate, *pair), "DIS", timed(quality.dis_flow, *pair))
+    row("flow 640x480", timed(optical_flow.estimate, *pair), "DIS", timed(peers.dis_flow, *pair))
     pair = tuple(quality.picture(f"middlebury/cones/im{side}.png") for side in "LR")
     ours = timed(rectified.disparity, *pair, max_disparity=59)
-    row("stereo 450x375, 60 disparities", ours, "SGBM", timed(quality.sgbm, *pair, 59))
+    row("stereo 450x375, 60 disparities", ours, "SGBM", timed(peers.sgbm, *pair, 59))
     (first, camera), (second, other_camera) = quality.fountain(3), quality.fountain(8)
     row(
         "stereo 768x512 with cameras",

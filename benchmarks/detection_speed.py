@@ -9,11 +9,13 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import detection_data as data
+from benchmarks.alone import Measured, with_peak
 from benchmarks.data import dataset
 from shapewise_core.compute import parallel
 from shapewise_core.media.box_annotations import Mark, voc_sheet
@@ -42,18 +44,26 @@ def truth_for(model, count):
     return dict(sorted(marks.items(), key=lambda pair: not pair[1])[:count])
 
 
+@contextmanager
+def opencv_driver(peers):
+    with tempfile.TemporaryDirectory() as scratch:
+        driver = Path(scratch, "opencv_dpm")
+        libraries = ["-lopencv_dpm", "-lopencv_imgcodecs", "-lopencv_core"]
+        source = [peers / "opencv_dpm.cpp", "-I/usr/include/opencv4"]
+        subprocess.run(["g++", "-O2", *source, "-o", driver, *libraries], check=True)
+        yield driver
+
+
 def opencv(driver, model, paths):
-    command = [driver, dataset("dpm_models/opencv") / f"{model}.xml", *paths]
+    output, megabytes = with_peak([driver, dataset("dpm_models/opencv") / f"{model}.xml", *paths])
     seconds, found = [], defaultdict(list)
-    for line in subprocess.run(
-        command, capture_output=True, text=True, check=True
-    ).stdout.splitlines():
+    for line in output.splitlines():
         kind, path, *numbers = line.split()
         if kind == "time":
             seconds.append(float(numbers[0]))
         else:
             found[path].append(Detection(model, float(numbers[0]), tuple(map(float, numbers[1:]))))
-    return np.mean(seconds), [found[str(path)] for path in paths]
+    return Measured([found[str(path)] for path in paths], seconds, megabytes)
 
 
 def timed(images, detectors, options):
@@ -68,16 +78,13 @@ def ap(found, truth):
 
 
 def against_opencv(peers, count):
-    with tempfile.TemporaryDirectory() as scratch:
-        driver = Path(scratch, "opencv_dpm")
-        libraries = ["-lopencv_dpm", "-lopencv_imgcodecs", "-lopencv_core"]
-        source = [peers / "opencv_dpm.cpp", "-I/usr/include/opencv4"]
-        subprocess.run(["g++", "-O2", *source, "-o", driver, *libraries], check=True)
+    with opencv_driver(peers) as driver:
         for model in ("car", "bicycle", "person", "inriaperson"):
             truth = truth_for(model, count)
             images = [read_image(path.read_bytes()).pixels for path in truth]
             xml, mat = [data.released(f"{model}.xml")], [data.released(model)]
-            rows = {"OpenCV cascade, 5 levels": opencv(driver, model, truth)}
+            theirs = opencv(driver, model, truth)
+            rows = {"OpenCV cascade, 5 levels": (np.mean(theirs.seconds), theirs.outputs)}
             for title, detectors, options in [
                 ("default, XML, 5 levels", xml, {}),
                 ("exhaustive, XML, 5 levels", xml, {"method": "exhaustive"}),

@@ -16,6 +16,7 @@ CREDITS = {
     "artdeco": "the ENPC Art-deco facades (R. Gadde, R. Marlet and N. Paragios, IJCV 2016)",
     "cmp": "the CMP Facade Database (R. Tylecek and R. Sara, GCPR 2013)",
 }
+UNLABELLED = 255
 _VALIDATION_EVERY = 6
 
 

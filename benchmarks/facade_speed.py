@@ -41,21 +41,26 @@ def best_time(work, clock, repeats=3):
     return 1000 * min(times)
 
 
-def against_the_forest(model, grammar, clock):
+def trained_forest(depth=None):
     pairs = [(f.pixels, f.labels) for f in facade_data.facades("ecp", "train")]
     described, labels = forest.samples(pairs, len(ECP), seed=0)
     every = len(labels) // TRAINING_PIXELS
-    peers = {
-        name: RandomForestClassifier(20, max_depth=depth, random_state=0).fit(
-            described[::every], labels[::every]
-        )
-        for name, depth in [("with its defaults", None), ("cut to depth 16", 16)]
-    }
+    peer = RandomForestClassifier(20, max_depth=depth, random_state=0)
+    return peer.fit(described[::every], labels[::every])
+
+
+def rows_of_features(pixels):
+    """One for each pixel."""
+    doubled = forest.features(pixels).repeat(2, axis=0).repeat(2, axis=1)
+    doubled = cv2.copyMakeBorder(doubled, 0, 1, 0, 1, cv2.BORDER_REPLICATE)
+    return doubled[: len(pixels), : pixels.shape[1]].reshape(-1, forest.FEATURES).astype(np.float32)
+
+
+def against_the_forest(model, grammar, clock):
+    peers = {"with its defaults": trained_forest(), "cut to depth 16": trained_forest(16)}
     rows, counts = [], dict.fromkeys(peers, 0)
     for stem, pixels, truth in facade_data.facades("ecp", "test"):
-        doubled = forest.features(pixels).repeat(2, axis=0).repeat(2, axis=1)
-        flat = doubled.reshape(-1, forest.FEATURES).astype(np.float32)
-        truth = truth[: doubled.shape[0], : doubled.shape[1]].clip(max=len(ECP))
+        flat, truth = rows_of_features(pixels), truth.clip(max=len(ECP))
         content = facade_data.photo("ecp", stem).read_bytes()
         works = [partial(parse, content, model, grammar), partial(model.classify, pixels)]
         for name, peer in peers.items():

@@ -16,8 +16,9 @@ from typing import TypeVar
 import psutil
 
 from benchmarks import bsds500
-from benchmarks.platform_costs import mosaic
-from benchmarks.serving import Served, peak_megabytes, shapewise
+from benchmarks.alone import peak_megabytes
+from benchmarks.serving import Served, shapewise
+from benchmarks.workloads import large_jpeg
 from shapewise import Client
 from shapewise_core.errors import UnavailableError
 
@@ -59,7 +60,7 @@ def start_latency(client: Client, photo: bytes) -> None:
 
 
 def cancel_and_recover(served: Served, client: Client) -> None:
-    slow = mosaic(8000, 6000)
+    slow = large_jpeg(8000, 6000)
 
     def started():
         job = client.boundary.detect.submit(slow, model="boost", max_side=8000)
@@ -96,7 +97,7 @@ def large_upload(served: Served, client: Client, photo: bytes) -> None:
         file.flush()
         start = time.monotonic()
         client.boundary.detect.submit(batch=file.name).cancel()
-        seconds, peak = time.monotonic() - start, peak_megabytes(served.part(PARTS["gateway"]))
+        seconds, peak = time.monotonic() - start, peak_megabytes(served.part(PARTS["gateway"]).pid)
     print(f"2 GB zip: accepted in {seconds:.1f} s; the gateway's peak is {peak:.0f} MB")
 
 

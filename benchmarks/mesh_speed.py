@@ -14,8 +14,9 @@ import numpy as np
 import psutil
 import trimesh
 
-from benchmarks import shapes
-from benchmarks.serving import SHAPEWISE, peak_megabytes
+from benchmarks import peers, shapes
+from benchmarks.alone import peak_megabytes
+from benchmarks.serving import SHAPEWISE
 from shapewise_core.compute.parallel import confine_libraries
 from shapewise_core.media.meshes import Mesh
 from shapewise_core.runtime.registry import shipped_models
@@ -25,8 +26,6 @@ from shapewise_mesh_retrieval.collection import Change, Collection, Entry, Index
 from shapewise_mesh_retrieval.description import describe
 from shapewise_mesh_retrieval.remeshing import refined
 from shapewise_mesh_retrieval.surface import Surface
-
-COUNT = 100
 
 
 def timed(action: Callable[[], object], repeats: int) -> tuple[float, object]:
@@ -45,32 +44,15 @@ def subdivided(mesh: Mesh, times: int) -> Mesh:
     return Mesh(vertices, faces.astype(np.int32))
 
 
-def with_pyfm(mesh: Mesh) -> np.ndarray:
-    from pyFM.mesh import TriMesh
-    from pyFM.signatures import mesh_HKS
-
-    shape = TriMesh(mesh.vertices, mesh.faces).process(k=COUNT, skip_normals=True)
-    mesh_HKS(shape, 16)
-    return shape.eigenvalues
-
-
-def with_lapy(mesh: Mesh) -> np.ndarray:
-    from lapy import Solver, TriaMesh
-
-    values, functions = Solver(TriaMesh(mesh.vertices, mesh.faces), lump=True).eigs(k=COUNT)
-    functions**2 @ np.exp(-np.outer(values, np.geomspace(1e-3, 1, 16)))
-    return values
-
-
 def spectra() -> None:
     cat = shapes.cats()[0]
     for mesh, repeats in ((cat, 7), (subdivided(cat, 2), 1)):
         describe(cat, kind="hks")
         ours, found = timed(lambda m=mesh: describe(m, kind="hks"), repeats + 2)
         print(f"{len(mesh.vertices):,} vertices: Shapewise {ours:.3f} s, repair included")
-        for name, peer in (("pyFM", with_pyfm), ("LaPy", with_lapy)):
+        for name, peer in (("pyFM", peers.pyfm), ("LaPy", peers.lapy)):
             with contextlib.redirect_stdout(io.StringIO()):
-                seconds, values = timed(lambda m=mesh, p=peer: p(m), repeats)
+                seconds, values = timed(lambda m=mesh, p=peer: p(m.vertices, m.faces), repeats)
             error = np.abs(found.eigenvalues[1:] / np.sort(values)[1:] - 1).max()
             print(
                 f"  {name} {seconds:.3f} s ({seconds / ours:.1f}x); eigenvalues within {error:.0e}"
@@ -110,7 +92,7 @@ def large_scan() -> None:
             )
             while process.poll() is None:
                 with contextlib.suppress(IndexError):  # It has just ended.
-                    peak = peak_megabytes(process)
+                    peak = peak_megabytes(process.pid)
                 time.sleep(0.05)
             added = json.load(process.stdout)["added"]
             seconds = time.perf_counter() - start

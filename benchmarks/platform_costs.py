@@ -1,30 +1,23 @@
-"""What the platform adds: to a request, to a cache hit, to start-up, and in each interface."""
+"""What the platform adds: to a request, to a cache hit and to start-up."""
 
-import io
 import itertools
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 from statistics import median
 
-import grpc
-from PIL import Image
-
 from benchmarks import bsds500
+from benchmarks.alone import peak_megabytes
 from benchmarks.serving import (
     SHAPEWISE,
     Poster,
     Served,
     free_port,
-    peak_megabytes,
     running,
     shapewise,
 )
-from shapewise import Client
-from shapewise_api.v1 import boundary_pb2, boundary_pb2_grpc
+from benchmarks.workloads import large_jpeg
 
 DETECT = "/v1/boundary/detect"
 PNG = {"Accept": "image/png"}
@@ -44,16 +37,6 @@ def milliseconds(action: Callable[[], object], repeats: int) -> float:
         action()
         times.append(time.perf_counter() - start)
     return median(times) * 1000
-
-
-def mosaic(width: int, height: int) -> bytes:
-    """A large JPEG with the detail of real photographs."""
-    tiles = itertools.cycle(Image.open(path) for path in bsds500.photos("test"))
-    sheet = Image.new("RGB", (width, height))
-    for corner in itertools.product(range(0, width, 640), range(0, height, 640)):
-        sheet.paste(next(tiles).crop((0, 0, 320, 320)).resize((640, 640)), corner)
-    sheet.save(file := io.BytesIO(), "JPEG", quality=90)
-    return file.getvalue()
 
 
 def overhead(ours: Served, bare: Served, photo: bytes) -> None:
@@ -88,29 +71,6 @@ def hit_cost(ours: Served, bare: Served, photo: bytes) -> None:
         print(f"{name}: {cpu:.2f} ms of CPU in all processes, {median(times):.2f} ms")
 
 
-def interfaces(ours: Served, photo: bytes, repeats: int) -> dict[str, float]:
-    poster, client, local = Poster(ours.port), Client(ours.url, progress=False), Client(local=True)
-    channel = grpc.insecure_channel(
-        f"127.0.0.1:{ours.grpc_port}", [("grpc.max_receive_message_length", -1)]
-    )
-    stub = boundary_pb2_grpc.BoundaryServiceStub(channel)
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "photo.jpg")).write_bytes(photo)
-        command = [SHAPEWISE, "boundary", "detect", path, "-o", Path(folder, "edges.png")]
-        actions = {
-            "library": lambda: local.boundary.detect(photo),
-            "REST": lambda: poster.post(DETECT, unseen(photo), **PNG),
-            "gRPC": lambda: stub.DetectBoundaries(
-                boundary_pb2.DetectBoundariesRequest(image=unseen(photo))
-            ),
-            "client": lambda: client.boundary.detect(unseen(photo)),
-            "job": lambda: client.boundary.detect.submit(photo).result(),
-        }
-        times = {name: milliseconds(action, repeats) for name, action in actions.items()}
-        times["command"] = milliseconds(lambda: subprocess.check_output(command), 3)
-    return times
-
-
 def main() -> None:
     print(f"--help: {milliseconds(lambda: subprocess.check_output([SHAPEWISE, '-h']), 9):.0f} ms")
     photo = min(bsds500.photos("test"), key=lambda path: abs(path.stat().st_size - 70_000))
@@ -123,16 +83,9 @@ def main() -> None:
         print(f"ready: {ours.seconds_to_ready:.1f} s")
         overhead(ours, bare, small)
         hit_cost(ours, bare, small)
-        if "--short" in sys.argv:
-            return
-        huge = mosaic(8000, 6000)
-        Poster(ours.port).post(DETECT, huge, **PNG)
-        peaks = {name: peak_megabytes(ours.part(f" {name}")) for name in ("host", "gateway")}
-        print("48 MP peak MB:", {name: round(peak) for name, peak in peaks.items()})
-        sizes = {"481x321": (small, 30), "1.5 MP": (mosaic(1500, 1000), 9), "48 MP": (huge, 3)}
-        for size, (image, repeats) in sizes.items():
-            times = interfaces(ours, image, repeats)
-            print(size, ", ".join(f"{name} {ms:.1f} ms" for name, ms in times.items()))
+        milliseconds_taken, _ = Poster(ours.port).post(DETECT, large_jpeg(8000, 6000), **PNG)
+        peaks = {name: peak_megabytes(ours.part(f" {name}").pid) for name in ("host", "gateway")}
+        print(f"48 MP: {milliseconds_taken:.0f} ms; MB", {n: round(p) for n, p in peaks.items()})
 
 
 if __name__ == "__main__":

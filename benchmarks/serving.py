@@ -15,7 +15,11 @@ from pathlib import Path
 
 import psutil
 
+from shapewise import Client
+
 SHAPEWISE = str(Path(sys.executable).with_name("shapewise"))
+UNCACHED = {"cache_bytes": 8, "gateway_cache_bytes": 0}
+"""Settings under which no answer fits the cache."""
 _BOUNDARY = "benchmark-boundary"
 
 
@@ -34,6 +38,9 @@ class Served:
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
+
+    def client(self) -> Client:
+        return Client(self.url, progress=False)
 
     def processes(self) -> list[psutil.Process]:
         return [self.process, *self.process.children(recursive=True)]
@@ -113,9 +120,3 @@ class Poster:
         if response.status >= 300:
             raise RuntimeError(content)
         return milliseconds, response.headers
-
-
-def peak_megabytes(process: psutil.Process) -> float:
-    """The most memory that a process has held (Linux)."""
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024

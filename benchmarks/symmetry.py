@@ -14,9 +14,8 @@ from functools import partial
 
 import cv2
 import numpy as np
-from skimage.filters import sato
 
-from benchmarks import bsds500, drawn_shapes, symmax300
+from benchmarks import bsds500, drawn_shapes, peers, symmax300
 from benchmarks.baselines import laplacian
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute import parallel
@@ -30,12 +29,6 @@ from shapewise_core.vision.curve_maps import crests
 from shapewise_symmetry.detection import TOLERANCE, Detector, detect, finder, load
 
 PEER = "Sato"
-
-
-def sato_ridges(pixels: Bytes) -> Floats:
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) / np.float32(255)
-    both = [sato(grey, sigmas=(2, 4, 8, 16), black_ridges=dark) for dark in (False, True)]
-    return np.minimum(2 * np.maximum(*both), 1)
 
 
 def remembered(find: Finder) -> Finder:
@@ -52,7 +45,7 @@ def remembered(find: Finder) -> Finder:
 
 def print_quality(detectors: dict[str, Detector]) -> None:
     finders = {name: finder(detector) for name, detector in detectors.items()} | {
-        PEER: lambda pixels: crests(sato_ridges(pixels)),
+        PEER: lambda pixels: crests(peers.sato(pixels)),
         "Laplacian": lambda pixels: crests(laplacian(pixels)),
     }
     sets = [symmax300.for_testing(name) for name in symmax300.ANNOTATIONS]
@@ -74,9 +67,7 @@ def print_speed(detectors: dict[str, Detector], count: int, clock: Callable[[], 
         settings().threads, times = threads, defaultdict(list)
         for photo in (path.read_bytes() for path in bsds500.photos("test")[: count + 1]):
             runs = {name: partial(whole, detector, photo) for name, detector in detectors.items()}
-            for name, run in (
-                runs | {PEER: partial(sato_ridges, read_image(photo).pixels)}
-            ).items():
+            for name, run in (runs | {PEER: partial(peers.sato, read_image(photo).pixels)}).items():
                 start = clock()
                 run()
                 times[name].append(1000 * (clock() - start))
