@@ -19,6 +19,7 @@ TRAINERS = {
     "ism+chamfer": lambda files: shape_training.train(
         files, "ism", recipe=ShapeRecipe(chamfer=True)
     ),
+    "hierarchical": lambda files: shape_training.train(files, "hierarchical"),
     "dpm": training.train,
 }
 

@@ -18,7 +18,11 @@ from shapewise_core.learning.model_file import ModelFile
 from shapewise_detection.detections import Detection
 from shapewise_detection.ground_plane import GroundPlane
 
-METHODS = {"ism": "Implicit shape model", "aam": "Active appearance model"}
+METHODS = {
+    "ism": "Implicit shape model",
+    "aam": "Active appearance model",
+    "hierarchical": "Hierarchical shape model",
+}
 """Each one's package, and what a card calls it."""
 
 

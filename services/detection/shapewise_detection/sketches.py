@@ -30,14 +30,19 @@ def _networks() -> tuple[boundaries.Detector, symmetry.Detector]:
     )
 
 
-def edge_map(pixels: Bytes) -> Floats:
-    """(height, width): the chance of a boundary."""
+def edges(pixels: Bytes) -> Floats:
+    """(height, width) strengths."""
     return _networks()[0].strength(pixels)
+
+
+def ridges(pixels: Bytes) -> Floats:
+    """(height, width) strengths."""
+    return _networks()[1].ribbons(pixels)[0]
 
 
 def sketch(pixels: Bytes) -> Floats:
     """(height, width, MAPS)."""
-    maps = edge_map(pixels), _networks()[1].ribbons(pixels)[0]
+    maps = edges(pixels), ridges(pixels)
     strengths, doubled = (
         np.dstack(maps),
         2 * np.dstack([thinning.orientation(each) for each in maps]),

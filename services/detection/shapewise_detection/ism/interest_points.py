@@ -78,7 +78,7 @@ def _with_outlines(pixels: Bytes, size: Longs) -> Bytes:
     """The picture at this size, and as a fourth channel how near each pixel is to a boundary."""
     how = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_LINEAR
     pixels = np.asarray(cv2.resize(pixels, size.tolist(), interpolation=how), np.uint8)
-    nearness = cv2.dilate(sketches.edge_map(pixels), np.ones((3, 3), np.uint8))
+    nearness = cv2.dilate(sketches.edges(pixels), np.ones((3, 3), np.uint8))
     return np.dstack([pixels, cv2.convertScaleAbs(nearness, alpha=255)]).astype(np.uint8)
 
 
