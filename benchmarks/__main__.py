@@ -29,7 +29,8 @@ ONE_THREAD = """
     detection_speed twenty --images 4
     detection_speed inria
     detection_thesis
-    detection_parsing
+    detection_parsing sysu search
+    detection_shapes uiuc horses --peers {peers}
     facade_speed
     mesh_speed
     action_speed
@@ -43,7 +44,6 @@ ALL_THREADS = """
     descriptor_quality --contrib {contrib}
     descriptor_tuning
     detection_training pennfudan uiuc horses
-    detection_shapes uiuc horses
     detection_alignment
     facade_quality
     facade_convergence

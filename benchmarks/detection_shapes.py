@@ -1,15 +1,19 @@
 """The detectors of shape on UIUC's cars and on horses, beside the DPM and trivial guesses."""
 
 import argparse
+import tempfile
 import time
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from benchmarks import detection_data as data
 from benchmarks import detection_scenes as scenes
+from benchmarks.detection_speed import opencv, opencv_driver
 from benchmarks.detection_training import SETS, all_point_ap, finder, pixels_of, score
 from shapewise_core.compute import parallel
+from shapewise_core.media.images import encode_png
 from shapewise_detection import detection, shape_training, training
 from shapewise_detection.dpm.search import Options
 from shapewise_detection.shape_training import ShapeRecipe
@@ -32,7 +36,7 @@ def trained(name, files):
     return detector
 
 
-def uiuc(methods):
+def uiuc(methods, _):
     boxes, tests = SETS["uiuc"]()
     for name in methods:
         if "chamfer" not in name:  # The cars have no masks.
@@ -65,7 +69,16 @@ def mask_overlap(detector, path):
     return overlap(guess, truth)
 
 
-def horses(methods):
+def cascade_milliseconds(peers, pictures):
+    """OpenCV's, with its model of cars."""
+    with tempfile.TemporaryDirectory() as folder, opencv_driver(peers) as driver:
+        paths = [Path(folder, f"{index}.png") for index in range(len(pictures))]
+        for path, pixels in zip(paths, pictures, strict=True):
+            path.write_bytes(encode_png(pixels))
+        return 1000 * np.mean(opencv(driver, "car", paths).seconds)
+
+
+def horses(methods, peers):
     paths, test, backgrounds = (
         list(data.horses("train")),
         data.horses("test"),
@@ -77,6 +90,8 @@ def horses(methods):
     middle = np.array([[*np.multiply(scenes.CANVAS, 0.3), *np.multiply(scenes.CANVAS, 0.7), 0]])
     print(f"  mean mask in the true box: IoU {mean_mask_in_true_box(paths, test):.3f}")
     print(f"  a box in the middle: AP in clutter {all_point_ap([middle] * len(boxes), truth):.3f}")
+    if peers:
+        print(f"  OpenCV's DPM cascade: {cascade_milliseconds(peers, pictures[::10]):.0f} ms")
     for name in methods:
         find = finder(detector := trained(name, scenes.horse_files(paths, backgrounds[:half])))
         start = time.process_time()
@@ -92,11 +107,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", choices=sets)
     parser.add_argument("--only", nargs="+", choices=TRAINERS, default=list(TRAINERS))
+    parser.add_argument("--peers", type=Path, help="the folder of opencv_dpm.cpp")
     arguments = parser.parse_args()
     parallel.confine_libraries()
     for name in arguments.sets:
         print(name)
-        sets[name](arguments.only)
+        sets[name](arguments.only, arguments.peers)
 
 
 if __name__ == "__main__":
