@@ -52,7 +52,7 @@ def test_a_bad_threshold_is_refused(threshold):
 
 
 def test_an_unknown_method_is_refused():
-    with pytest.raises(InvalidInputError, match="net or boost"):
+    with pytest.raises(InvalidInputError, match="net, boost"):
         load(replace(SHIPPED, method="forest"))
 
 

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import skimage.data
+from skimage.registration import phase_cross_correlation
 
 from benchmarks import bsds500
 from shapewise_boundary import net
@@ -72,3 +74,10 @@ def test_training_without_pytorch_names_the_extra(monkeypatch):
     monkeypatch.setattr(methods.util, "find_spec", lambda name: None)
     with pytest.raises(InvalidInputError, match="extra named torch"):
         net.train([disc_among_scratches(0)])
+
+
+def test_lines_lie_in_the_same_place_when_the_photo_is_upside_down():
+    photo = skimage.data.coffee()
+    maps = DETECTOR.strength(photo), DETECTOR.strength(photo[::-1].copy())[::-1]
+    shift, _, _ = phase_cross_correlation(*maps, upsample_factor=20, normalization=None)
+    assert shift == pytest.approx([0, 0], abs=0.4)  # Each is half of that from the true place.

@@ -1,6 +1,8 @@
 """The entry point."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -8,6 +10,7 @@ import sys
 from shapewise.cli import operations, servers
 from shapewise_core.errors import ShapewiseError
 
+_ALLOCATIONS_PER_COLLECTION = 10_000
 _SETTINGS = ("host", "port", "grpc_port", "services", "data_dir")
 
 
@@ -24,6 +27,10 @@ def parser() -> argparse.ArgumentParser:
 
 def main() -> None:
     """Run a command. Exits with 1 after an error, 2 after bad usage and 130 after Ctrl-C."""
+    # Imports make a million objects that live to the end. Searching them for garbage, as they are
+    # made and again at exit, would take a quarter of a short command's time.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     arguments = parser().parse_args()
     for name in _SETTINGS:  # Through the environment, so that child processes have them too.
         if (value := getattr(arguments, f"setting_{name}", None)) is not None:

@@ -1,12 +1,14 @@
 """The method ``net``: core's compact U-net, taught how near each pixel is to a boundary."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute import parallel, progress
+from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.learning.network.architecture import Architecture, Network
 from shapewise_core.learning.network.crops import Crops
@@ -27,6 +29,8 @@ ARCHITECTURE = Architecture(
 )
 
 _SETTLING_RATE = 3e-4
+_LEVELLING_IMAGES = 24
+_LEVELLING_BLUR = 4.0  # Wide enough that a shift changes the maps in proportion.
 _SHARPENING = 0.5
 _BLURRED_CREST = 0.6
 """About the least that the blur leaves of a crest, so that sharpened crests stay below 1."""
@@ -37,6 +41,10 @@ class NetDetector:
 
     def __init__(self, model: ModelFile) -> None:
         self._predictor = Predictor.from_model(model, inputs=3, outputs=1)
+        rise = model.config.get("rise", 0.0)
+        if not isinstance(rise, float) or not abs(rise) <= 1:
+            raise InvalidInputError("the model's rise must be a number from -1 to 1")
+        self._lowering = np.array([[max(rise, 0)], [1 - abs(rise)], [max(-rise, 0)]], np.float32)
 
     def strength(self, pixels: Bytes) -> Floats:
         """The chance of a boundary at each pixel of an (H, W, 3) RGB image, as thick ridges."""
@@ -49,7 +57,7 @@ class NetDetector:
         sharp = cv2.addWeighted(
             ridges, gain, blurred, -gain * _SHARPENING, gain * (1 - _SHARPENING)
         )
-        return np.asarray(sharp, np.float32).clip(0, 1)
+        return np.asarray(cv2.filter2D(sharp, -1, self._lowering), np.float32).clip(0, 1)
 
 
 def train(
@@ -75,7 +83,27 @@ def train(
             network = _learn(pairs, steps, seed)
         else:
             network = _tune(Network.from_model(shipped), pairs, steps, TUNING_RATE, seed)
-    return model_of("boundary", network, parent=shipped, steps=steps, seed=seed)
+    model = model_of("boundary", network, parent=shipped, steps=steps, seed=seed)
+    return levelled(model, [pixels for pixels, _ in pairs[:_LEVELLING_IMAGES]])
+
+
+def levelled(model: ModelFile, photos: Sequence[Bytes]) -> ModelFile:
+    """The model, told how many pixels too high its network draws lines.
+
+    A label marks the pixel above a change of region, not the one below, and the network learns
+    that. Upside down it errs the other way, so the rise is half the shift between the two maps.
+    """
+    detector = NetDetector(replace(model, config={**model.config, "rise": 0.0}))
+
+    def moments(pixels: Bytes) -> tuple[float, float]:
+        maps = detector.strength(pixels), detector.strength(pixels[::-1].copy())[::-1]
+        upright, turned = (cv2.GaussianBlur(each, (0, 0), _LEVELLING_BLUR) for each in maps)
+        slope = cv2.Sobel(upright + turned, -1, 0, 1, scale=1 / 16)
+        return float(np.sum((upright - turned) * slope)), float(np.sum(slope**2))
+
+    change, steepness = np.sum(parallel.map(moments, photos), axis=0)
+    rise = np.clip(change / (steepness + 1e-9) / 2, -1, 1)
+    return replace(model, config={**model.config, "rise": round(float(rise), 2)})
 
 
 def _learn(pairs: Sequence[Pair], steps: int, seed: int) -> Network:

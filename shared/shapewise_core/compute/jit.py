@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core import caching
+from numba.core.runtime.nrt import rtsys
 
 from shapewise_core.settings import settings
 
@@ -85,7 +86,9 @@ class _KernelCache(caching.FunctionCache):
         _locator_classes = [_Locator]  # noqa: RUF012
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)  # type: ignore[no-untyped-call]
+        # numba would first import its whole compiler, which takes longer than most requests.
+        rtsys.initialize(context)
+        compiled = self._load_overload(signature, context)  # type: ignore[no-untyped-call]
         if compiled is None:
             logging.getLogger(__name__).info("compiling %s, once", self._py_func.__name__)
         return compiled
