@@ -30,7 +30,6 @@ ARCHITECTURE = Architecture(
 
 _SETTLING_RATE = 3e-4
 _LEVELLING_IMAGES = 24
-_LEVELLING_BLUR = 4.0  # Wide enough that a shift changes the maps in proportion.
 _SHARPENING = 0.5
 _BLURRED_CREST = 0.6
 """About the least that the blur leaves of a crest, so that sharpened crests stay below 1."""
@@ -95,14 +94,13 @@ def levelled(model: ModelFile, photos: Sequence[Bytes]) -> ModelFile:
     """
     detector = NetDetector(replace(model, config={**model.config, "rise": 0.0}))
 
-    def moments(pixels: Bytes) -> tuple[float, float]:
+    def shift(pixels: Bytes) -> float:
         maps = detector.strength(pixels), detector.strength(pixels[::-1].copy())[::-1]
-        upright, turned = (cv2.GaussianBlur(each, (0, 0), _LEVELLING_BLUR) for each in maps)
-        slope = cv2.Sobel(upright + turned, -1, 0, 1, scale=1 / 16)
-        return float(np.sum((upright - turned) * slope)), float(np.sum(slope**2))
+        upright, turned = (np.pad(each, 4) for each in maps)  # The correlation wraps around.
+        (_, down), _ = cv2.phaseCorrelate(upright, turned)
+        return down
 
-    change, steepness = np.sum(parallel.map(moments, photos), axis=0)
-    rise = np.clip(change / (steepness + 1e-9) / 2, -1, 1)
+    rise = np.clip(np.median(parallel.map(shift, photos)) / 2, -1, 1)
     return replace(model, config={**model.config, "rise": round(float(rise), 2)})
 
 
