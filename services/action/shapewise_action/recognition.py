@@ -14,6 +14,7 @@ from shapewise_action.trajectories import Trajectories
 from shapewise_action.windows import Window, windows
 from shapewise_core.arrays import Doubles, Floats
 from shapewise_core.media.video import Video
+from shapewise_core.vision.resizing import zoomed_points
 
 DRAWN_SECONDS = 60
 """How much of a long video keeps its parts, for the overlay."""
@@ -107,7 +108,7 @@ def merged(windows: list[Segment], seconds: float) -> list[Segment]:
 
 def _part(window: Window, tracks: Trajectories, video: Video) -> Part:
     zoom: Doubles = np.divide(video.size, window.size)
-    points = ((window.positions(tracks) + 0.5) * zoom - 0.5).astype(np.float32)
+    points = zoomed_points(window.positions(tracks), zoom).astype(np.float32)
     ordered, alive = np.sort(points, axis=0), np.isfinite(points[..., 0]).sum(axis=0)
     frames, strays = np.arange(len(alive)), alive * _STRAYS // 100
     boxes = np.hstack([ordered[strays, frames], ordered[alive - 1 - strays, frames] + 1])

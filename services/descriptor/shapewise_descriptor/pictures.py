@@ -6,13 +6,15 @@ import cv2
 import numpy as np
 
 from shapewise_core.arrays import Bytes, Floats
+from shapewise_core.vision.captions import INKS
+from shapewise_core.vision.false_colour import heat, principal_colours, stretched, usual_range
 from shapewise_descriptor import views
 from shapewise_descriptor.description import Description
 from shapewise_descriptor.matching import Matches
 from shapewise_descriptor.views import View
 
 _PANEL_SIDE, _GAP, _MOST_LINES = 800, 8, 120
-_INLIER, _OUTLIER, _OUTLINE = (40, 230, 70), (255, 150, 0), (255, 230, 0)
+_INLIER, _OUTLIER, _OUTLINE = (40, 230, 70), (255, 150, 0), INKS[0]
 _BAND_ROWS = 256  # Full-size pictures are made in bands, to hold no floats of that size.
 _REMAP_LIMIT = 32_000  # The longest side that OpenCV takes.
 _SAMPLES = 10_000
@@ -23,16 +25,9 @@ def descriptors_in_colour(description: Description, view: View) -> Bytes:
     (points, descriptors), view = description, view.within(2 * _PANEL_SIDE)
     if not len(points):
         return view.pixels
-    some = descriptors[:: len(descriptors) // _SAMPLES + 1]
-    centred = some - some.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred)[1][:, :-4:-1]
-    colours = _stretched(descriptors @ axes, *np.percentile(some @ axes, (1, 99), axis=0))
-    columns, rows = (
-        np.rint(views.project(view.from_input, points))
-        .astype(int)
-        .clip(0, np.subtract(view.size, 1))
-        .T
-    )
+    colours = principal_colours(descriptors, descriptors[:: len(descriptors) // _SAMPLES + 1])
+    places = np.rint(views.project(view.from_input, points)).astype(int)
+    columns, rows = places.clip(0, np.subtract(view.size, 1)).T
     dots, empty = np.zeros_like(view.pixels), np.ones(view.size[::-1], np.uint8)
     dots[rows, columns], empty[rows, columns] = colours, 0
     distance, nearest = cv2.distanceTransformWithLabels(
@@ -59,10 +54,8 @@ def side_by_side(first: View, second: View, matches: Matches) -> Bytes:
     picture = np.full(
         (max(first.size[1], second.size[1]), shift + second.size[0], 3), 255, np.uint8
     )
-    picture[: first.size[1], : first.size[0]], picture[: second.size[1], shift:] = (
-        first.pixels,
-        right,
-    )
+    picture[: first.size[1], : first.size[0]] = first.pixels
+    picture[: second.size[1], shift:] = right
     shown = slice(None, None, len(matches.points) // _MOST_LINES + 1)
     starts = views.project(first.from_input, matches.points[shown])
     ends = views.project(views.shifting(shift, 0) @ second.from_input, matches.other_points[shown])
@@ -85,7 +78,7 @@ def flow_in_colour(flow: Floats) -> Bytes:
 
     def paint(rows: slice) -> Any:
         lengths, angles = cv2.cartToPolar(flow[rows, :, 0], flow[rows, :, 1])
-        hue, saturation = _stretched(angles, 0, 2 * np.pi), _stretched(lengths, 0, longest)
+        hue, saturation = stretched(angles, 0, 2 * np.pi), stretched(lengths, 0, longest)
         return cv2.cvtColor(
             np.dstack([hue, saturation, np.full_like(hue, 255)]), cv2.COLOR_HSV2RGB_FULL
         )
@@ -116,17 +109,9 @@ def warped(other: Bytes, flow: Floats) -> Bytes:
 
 def nearness_in_colour(nearness: Floats) -> Bytes:
     """Disparity or inverse depth, from blue for far to red for near."""
-    far, near = np.percentile(nearness.ravel()[:: nearness.size // _SAMPLES + 1], (1, 99))
-    tones = np.vstack([_stretched(nearness[rows], far, near) for rows in _bands(nearness)])
-    return np.asarray(
-        cv2.cvtColor(cv2.applyColorMap(tones, cv2.COLORMAP_TURBO), cv2.COLOR_BGR2RGB), np.uint8
-    )
+    far, near = usual_range(nearness.ravel()[:: nearness.size // _SAMPLES + 1])
+    return heat(np.vstack([stretched(nearness[rows], far, near) for rows in _bands(nearness)]))
 
 
 def _bands(values: Floats) -> list[slice]:
     return [slice(top, top + _BAND_ROWS) for top in range(0, len(values), _BAND_ROWS)]
-
-
-def _stretched(values: Any, low: Any, high: Any) -> Bytes:
-    scale = np.float32(255) / np.float32(high - low + 1e-9)
-    return np.asarray(((values - np.float32(low)) * scale).clip(0, 255), np.uint8)

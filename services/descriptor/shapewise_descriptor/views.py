@@ -9,6 +9,7 @@ import numpy as np
 from shapewise_core.arrays import Bools, Bytes, Doubles, Floats
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.images import Photo, check_pixels
+from shapewise_core.vision.resizing import NEAREST, resized
 from shapewise_descriptor.dense.segmentation import Mask
 
 Size = tuple[int, int]
@@ -39,10 +40,8 @@ class View:
                 raise InvalidInputError(
                     "the mask is {}x{} and its image {}x{}".format(*size_of(mask), *size)
                 )
-            mask = _resized_mask(
-                mask.astype(np.float32 if mask.dtype.kind == "f" else np.int32, copy=False),
-                size_of(pixels),
-            )
+            mask = mask.astype(np.float32 if mask.dtype.kind == "f" else np.int32, copy=False)
+            mask = resized(mask, size_of(pixels), NEAREST)
         return cls(np.ascontiguousarray(pixels), scaling(size_of(pixels), size), size, mask)
 
     @property
@@ -66,9 +65,9 @@ class View:
         if (width, height) == self.size:
             return self
         blend = cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC
-        pixels = np.asarray(cv2.resize(self.pixels, (width, height), interpolation=blend), np.uint8)
+        pixels = resized(self.pixels, (width, height), blend)
         to_input = self.to_input @ scaling((width, height), self.size)
-        mask = None if self.mask is None else _resized_mask(self.mask, (width, height))
+        mask = None if self.mask is None else resized(self.mask, (width, height), NEAREST)
         return type(self)(pixels, to_input, self.input_size, mask)
 
     def warped(self, to_input: Doubles, size: Size) -> Self:
@@ -159,12 +158,6 @@ def inside(points: Any, size: Size) -> Bools:
 
 def enlarged(values: Any, size: Size) -> Any:
     """A map at another size: a mask by its nearest pixel, numbers by interpolation."""
-    if size_of(values) == size:
-        return values
     if values.dtype == bool:
-        return _resized_mask(values.view(np.uint8), size).view(bool)
-    return cv2.resize(values, size, interpolation=cv2.INTER_LINEAR)
-
-
-def _resized_mask(mask: Mask, size: Size) -> Mask:
-    return cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        return resized(values.view(np.uint8), size, NEAREST).view(bool)
+    return resized(values, size)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Doubles
+from shapewise_core.arrays import Bytes, Doubles, size_of
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media import svg
 from shapewise_core.media.images import Photo, image_size, read_image
 from shapewise_core.vision import boxes as geometry
 from shapewise_core.vision.captions import INKS
-from shapewise_core.vision.drawing import PIXELS_PER_WIDTH
+from shapewise_core.vision.drawing import line_width
+from shapewise_core.vision.resizing import zoomed_points
 from shapewise_detection.aam.model import Alignment, AppearanceModel
 from shapewise_detection.detection import Detector
 from shapewise_detection.examples import MAX_SIDE
@@ -34,7 +35,7 @@ class Aligned:
 
     def overlay(self) -> Bytes:
         picture = self.photo.full_size().copy()
-        width = 2 * max(1, round(max(self.photo.size) / PIXELS_PER_WIDTH))
+        width = 2 * line_width(self.photo.size)
         for kind, points in self.contours:
             line = np.rint(points).astype(np.int32)
             cv2.polylines(picture, [line], False, INKS[KINDS.index(kind)], width, cv2.LINE_AA)
@@ -72,13 +73,13 @@ def align(
         side = round(max(size) * _ENOUGH_PIXELS / max(corners[2:] - corners[:2]))
     with naming("image"):
         photo = read_image(content, max_side=side)
-    zoom = np.tile(np.divide(size, photo.pixels.shape[1::-1]), 2)
+    zoom = np.tile(np.divide(size, size_of(photo.pixels)), 2)
     if not len(box):
         if not (found := models[label].find(photo.pixels, -np.inf, None)):
             raise InvalidInputError(f"image: nothing in it resembles a {label}; give a box")
         corners = zoom * found[0].box
     fit = models[label].align(photo.pixels, corners / zoom)
-    fit = fit._replace(field=((fit.field + 0.5) * zoom[:2] - 0.5).astype(np.float32))
+    fit = fit._replace(field=zoomed_points(fit.field, zoom[:2]).astype(np.float32))
     lines = models[label].aspects[fit.view].contours()
     return Aligned(label, photo, corners, fit, [(kind, fit.carried(line)) for kind, line in lines])
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from shapewise_core.arrays import Bools, Doubles, Floats, Ints
 from shapewise_core.media.box_masks import resized, run_lengths
+from shapewise_core.vision.resizing import zoomed_points
 
 Box = tuple[float, float, float, float]
 """x0, y0, x1, y1 in pixels, ends exclusive."""
@@ -63,7 +64,7 @@ class Node:
     missing: bool = False
 
     def scaled(self, across: float, down: float) -> Self:
-        contours = tuple((line + 0.5) * (across, down) - 0.5 for line in self.contours)
+        contours = tuple(zoomed_points(line, (across, down)) for line in self.contours)
         return replace(self, box=_stretched(self.box, across, down), contours=contours)
 
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from shapewise_core.arrays import Bytes
 from shapewise_core.vision.captions import INKS, caption
-from shapewise_core.vision.drawing import PIXELS_PER_WIDTH
+from shapewise_core.vision.drawing import line_width
+from shapewise_core.vision.false_colour import heat
 from shapewise_detection.detections import Box, Detection, Region
 
 _MOST_DRAWN = 200
-_GAP = 24
-_PAPER = 64
+_FAINT = 0.55  # The opacity of masks and parts.
+_TONES = (20, 235)  # The ends of the colour map are too dark.
 
 
 def overlay(pixels: Bytes, detections: Sequence[Detection]) -> Bytes:
@@ -22,14 +23,14 @@ def overlay(pixels: Bytes, detections: Sequence[Detection]) -> Bytes:
         (each, INKS[labels.index(each.label) % len(INKS)])
         for each in reversed(detections[:_MOST_DRAWN])
     ]
-    width = max(1, round(max(pixels.shape) / PIXELS_PER_WIDTH))
+    width = line_width(pixels.shape[:2])
     picture = pixels.copy()
     for each, ink in drawn:
         if each.region:
             _tint(picture, each.region, ink)
         for part in each.parts:
             cv2.rectangle(picture, *_corners(part), ink, width)
-    cv2.addWeighted(picture, 0.55, pixels, 0.45, 0, dst=picture)
+    cv2.addWeighted(picture, _FAINT, pixels, 1 - _FAINT, 0, dst=picture)
     for each, ink in drawn:
         cv2.rectangle(picture, *_corners(each.box), ink, 2 * width)
         for index, node in enumerate(each.tree):  # A contour has its part's colour.
@@ -40,18 +41,6 @@ def overlay(pixels: Bytes, detections: Sequence[Detection]) -> Bytes:
     return picture
 
 
-def captioned(rows: Sequence[tuple[str, Bytes]]) -> Bytes:
-    """RGB pictures below one another, each under its title."""
-    width = max(row.shape[1] for _, row in rows) + 2 * _GAP
-    picture = np.full((sum(len(row) + _GAP for _, row in rows) + _GAP, width, 3), _PAPER, np.uint8)
-    top = _GAP
-    for title, row in rows:
-        picture[top : top + len(row), _GAP : _GAP + row.shape[1]] = row
-        caption(picture, title, (_GAP, top - 2), (255, 255, 255))
-        top += len(row) + _GAP
-    return picture
-
-
 def _tint(picture: Bytes, region: Region, ink: tuple[int, ...]) -> None:
     """In one colour, or in those of the annotation's values from least to greatest."""
     (x0, y0, x1, y1), mask = region.corners, region.mask()
@@ -59,10 +48,8 @@ def _tint(picture: Bytes, region: Region, ink: tuple[int, ...]) -> None:
         picture[y0:y1, x0:x1][mask] = ink
         return
     values = region.annotated()[mask].astype(np.float32)
-    levels = np.interp(values, (values.min(), values.max() + 1e-3), (20, 235)).astype(np.uint8)
-    picture[y0:y1, x0:x1][mask] = cv2.applyColorMap(levels, cv2.COLORMAP_TURBO).reshape(-1, 3)[
-        :, ::-1
-    ]
+    levels = np.interp(values, (values.min(), values.max() + 1e-3), _TONES).astype(np.uint8)
+    picture[y0:y1, x0:x1][mask] = heat(levels[:, None])[:, 0]
 
 
 def _corners(box: Box) -> tuple[tuple[int, int], tuple[int, int]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapewise_core.arrays import Bools, Bytes, Doubles, Ints
+from shapewise_core.arrays import Bools, Bytes, Doubles, Ints, size_of
 from shapewise_core.compute import parallel
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media import box_masks
@@ -84,7 +84,7 @@ def read_examples(
 
 def _example(files: Mapping[str, bytes], image: BoxedImage, label: str) -> Example:
     pixels = read_image(files[image.name], max_side=MAX_SIDE).pixels
-    size = pixels.shape[1], pixels.shape[0]
+    size = size_of(pixels)
     marks = image.of(label)
     boxes = corners(marks) * np.tile(np.divide(size, image.size), 2)
     avoided = np.array([mark.crowd or mark.difficult for mark in marks], bool)

@@ -21,6 +21,12 @@ _OBJECT_SIZES = (70, 220)
 _MOST_SIDE = 400
 _COLLAGE = (240, 320)
 _COLLAGE_SHARE = 0.3
+_PIECES_PER_CLUTTER = 40  # Of a data set's own backgrounds, for each copy of the photographs.
+_CLUTTER_SIDE = 520
+_WHOLE_PICTURE = 4  # One without objects counts as so many pieces.
+_NARROWEST_STRIP = 24
+_SURROUNDINGS = 70  # Pixels around an object, both sides together.
+_WHOLE_OBJECT = 0.9  # Of its area. One that shows less is avoided.
 _PHOTOS = (
     *("astronaut.png", "brick.png", "camera.png", "coffee.png", "grass.png", "gravel.png"),
     *("motorcycle_left.png", "rocket.jpg", "text.png"),
@@ -36,7 +42,7 @@ def scenes(
     """
     shown = [each for each in examples if len(each.boxes)]
     pieces = [piece for each in examples for piece in _backgrounds(each)]
-    pieces += _clutter() * (len(pieces) // 40 + 1)
+    pieces += _clutter() * (len(pieces) // _PIECES_PER_CLUTTER + 1)
     alone = round(count * _COLLAGE_SHARE)
     order = np.resize(random.permutation(len(shown)), count - alone)
     none = np.zeros((0, 4))
@@ -50,7 +56,7 @@ def _clutter() -> list[Bytes]:
     """Busy photographs that scikit-image installs, on their sides so that they show no object."""
     folder, pieces = Path(find_spec("skimage").origin).parent / "data", []  # type: ignore[arg-type,union-attr]
     for name in _PHOTOS:
-        pixels = read_image((folder / name).read_bytes(), max_side=520).pixels
+        pixels = read_image((folder / name).read_bytes(), max_side=_CLUTTER_SIDE).pixels
         pieces += [np.rot90(pixels, 1), np.rot90(pixels, 3)]
     return pieces
 
@@ -59,15 +65,13 @@ def _backgrounds(example: Example) -> list[Bytes]:
     """The strips of a picture that lie beside, above and below all of its objects."""
     pixels, boxes = example.pixels, np.vstack([example.boxes, example.avoided])
     if not len(boxes):
-        return [pixels] * 4
-    (x0, y0), (x1, y1) = (
-        boxes[:, :2].min(axis=0).astype(int),
-        np.ceil(boxes[:, 2:].max(axis=0)).astype(int),
-    )
+        return [pixels] * _WHOLE_PICTURE
+    x0, y0 = boxes[:, :2].min(axis=0).astype(int)
+    x1, y1 = np.ceil(boxes[:, 2:].max(axis=0)).astype(int)
     return [
         strip
         for strip in (pixels[:y0], pixels[y1:], pixels[:, :x0], pixels[:, x1:])
-        if min(strip.shape[:2]) >= 24
+        if min(strip.shape[:2]) >= _NARROWEST_STRIP
     ]
 
 
@@ -97,7 +101,7 @@ def _varied(
     zoom, sides = size / np.sqrt(geometry.areas(box)), box[2:] - box[:2]
     angle = random.uniform(0, 360) if turned else 0
     reach = np.full(2, np.hypot(*sides)) if turned else sides
-    width, height = np.minimum(zoom * reach + 70, _MOST_SIDE).astype(int).tolist()
+    width, height = np.minimum(zoom * reach + _SURROUNDINGS, _MOST_SIDE).astype(int).tolist()
     mapping = cv2.getRotationMatrix2D((0, 0), angle, zoom) * [[random.choice([1, -1])], [1]]
     mapping[:, 2] = np.array([width, height]) / 2 - mapping[:, :2] @ (box[:2] + box[2:]) / 2
     source = cv2.GaussianBlur(example.pixels, (0, 0), 0.4 / zoom) if zoom < 0.7 else example.pixels
@@ -112,7 +116,8 @@ def _varied(
         return np.hstack([corners.min(axis=1), corners.max(axis=1)])
 
     boxes = moved(example.boxes)
-    whole = geometry.areas(geometry.clipped(boxes, (width, height))) > 0.9 * geometry.areas(boxes)
+    shown = geometry.areas(geometry.clipped(boxes, (width, height)))
+    whole = shown > _WHOLE_OBJECT * geometry.areas(boxes)
     avoided = np.vstack([moved(example.avoided), boxes[~whole]])
     return replace(
         example, pixels=canvas, boxes=boxes[whole], avoided=avoided, masks=(), annotation=None

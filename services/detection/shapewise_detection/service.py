@@ -15,6 +15,7 @@ from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.images import encode_png
 from shapewise_core.media.npz import encode_npz
 from shapewise_core.runtime.service import Answer, Call, Service, size_fields
+from shapewise_core.vision.captions import captioned
 from shapewise_core.vision.noise import noise
 from shapewise_detection import detection, drawing
 from shapewise_detection.detection import Detector
@@ -98,7 +99,7 @@ def inspect(request: pb.InspectDetectorRequest, call: Call[Detector]) -> Answer:
 
     def drawn() -> bytes:
         rows = [(each.label, each.model.picture()) for each in detector.shapes]
-        return encode_png(drawing.captioned(rows) if rows else picture.draw(mixtures))
+        return encode_png(captioned(rows) if rows else picture.draw(mixtures))
 
     return Answer(response, {PNG: drawn})
 

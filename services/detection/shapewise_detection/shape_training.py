@@ -5,28 +5,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol, cast
 
-import numpy as np
-
 from shapewise_core.compute import parallel, progress
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import Card, ModelFile
-from shapewise_core.media.box_annotations import Mark
 from shapewise_core.media.box_datasets import read_box_dataset
 from shapewise_core.media.images import encode_png
 from shapewise_core.vision import box_benchmark
 from shapewise_core.vision.box_benchmark import Curve
-from shapewise_detection import drawing, evaluation, shape_models
+from shapewise_core.vision.captions import captioned
+from shapewise_detection import evaluation, shape_models
 from shapewise_detection.examples import Example, boxes_to_learn, read_examples
 from shapewise_detection.shape_models import ShapeClass, ShapeModel
+from shapewise_detection.validation import HELD_OUT, Thresholds, card_scores, case
 
 FEWEST_BOXES = 10
 
-_HELD_OUT = 6
 _FEWEST_FOR_HOLDING_OUT = 36
 _MOST_VALIDATION_IMAGES = 100
-_THRESHOLDS = (-0.6, 0.3)
-"""A few validation images can put the best threshold anywhere; it is kept within these."""
-_UNVALIDATED_THRESHOLD = -0.2
+_THRESHOLDS = Thresholds(lowest=-0.6, highest=0.3, unvalidated=-0.2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +89,7 @@ def train(
     if faults:
         raise InvalidInputError.listing(f"{method} cannot learn from this data set", faults)
 
-    classes, scores = [], {}
+    classes, curves = [], {}
     for index, label in enumerate(wanted):
         start, share = index / len(wanted), 1 / len(wanted)
         with progress.silenced():
@@ -104,23 +100,17 @@ def train(
         with progress.portion(start, start + 0.9 * share):
             model = learner.learn(examples, recipe)
         with progress.portion(start + 0.9 * share, start + share):
-            curve = _validate(model, validation, label)
-        best = curve.best_threshold()
-        threshold = _UNVALIDATED_THRESHOLD if best is None else float(np.clip(best, *_THRESHOLDS))
-        classes.append(ShapeClass(label, threshold, model))
-        scores[f"threshold_{label}"] = threshold
-        if curve.objects:
-            scores[f"validation_ap_{label}"] = curve.ap()
-    if aps := [value for name, value in scores.items() if name.startswith("validation")]:
-        scores["validation_ap"] = float(np.mean(aps))
+            curves[label] = _validate(model, validation, label)
+        classes.append(ShapeClass(label, _THRESHOLDS.best(curves[label]), model))
+
     card = Card(
         summary=f"{shape_models.METHODS[method]} of {', '.join(wanted)}.",
         data=f"{len(images)} images with {sum(wanted.values())} boxes.",
         options={name: str(getattr(recipe, name)) for name in ("seed", *learner.OPTIONS)},
-        scores=scores,
+        scores=card_scores(curves, {each.label: each.threshold for each in classes}),
         notes=tuple(dict.fromkeys(notes)),
     )
-    plot = encode_png(drawing.captioned([(each.label, each.model.picture()) for each in classes]))
+    plot = encode_png(captioned([(each.label, each.model.picture()) for each in classes]))
     return replace(shape_models.to_file(method, classes), card=card, plot=plot)
 
 
@@ -128,14 +118,13 @@ def _held_out(examples: list[Example]) -> tuple[list[Example], list[Example]]:
     """Those to train on, and those to set the threshold by, if there are enough for both."""
     if sum(len(each.boxes) > 0 for each in examples) < _FEWEST_FOR_HOLDING_OUT:
         return examples, []
-    return [each for at, each in enumerate(examples) if at % _HELD_OUT], examples[::_HELD_OUT]
+    return [each for at, each in enumerate(examples) if at % HELD_OUT], examples[::HELD_OUT]
 
 
 def _validate(model: ShapeModel, examples: Sequence[Example], label: str) -> Curve:
-    def case(example: Example) -> box_benchmark.Case:
-        marks = [Mark("", tuple(box)) for box in example.boxes]
-        marks += [Mark("", tuple(box), crowd=True) for box in example.avoided]
-        return evaluation.case_of(model.find(example.pixels, evaluation.THRESHOLD, None), marks)
+    def judged(example: Example) -> box_benchmark.Case:
+        found = model.find(example.pixels, evaluation.THRESHOLD, None)
+        return case(found, example.boxes, example.avoided)
 
     chosen = examples[:: len(examples) // _MOST_VALIDATION_IMAGES + 1]
-    return box_benchmark.curve(parallel.map(case, chosen, stage=f"{label}: validation"))
+    return box_benchmark.curve(parallel.map(judged, chosen, stage=f"{label}: validation"))

@@ -9,7 +9,6 @@ import numpy as np
 from shapewise_core.compute import checkpoints, parallel, progress
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import Card, ModelFile
-from shapewise_core.media.box_annotations import Mark
 from shapewise_core.media.box_datasets import BoxedImage, corners, read_box_dataset
 from shapewise_core.media.images import read_image
 from shapewise_core.vision import box_benchmark
@@ -24,19 +23,16 @@ from shapewise_detection.dpm.samples import Sample
 from shapewise_detection.dpm.search import Options, search
 from shapewise_detection.dpm.views import View
 from shapewise_detection.examples import boxes_to_learn
+from shapewise_detection.validation import HELD_OUT, Thresholds, card_scores, case
 
 FEWEST_BOXES = 3
 ROOT_ROUNDS = 3
 PART_ROUNDS = 4
 FINAL_ROUNDS = 2
 
-_HELD_OUT = 6
-"""One image in so many is held out until the final rounds, if the data set has no val split."""
 _FEWEST_FOR_HOLDING_OUT = 18
 _MOST_VALIDATION_IMAGES = 300
-_THRESHOLDS = (-0.85, 0.0)
-"""A few validation images can put the best threshold anywhere; it is kept within these."""
-_UNVALIDATED_THRESHOLD = -0.35
+_THRESHOLDS = Thresholds(lowest=-0.85, highest=0.0, unvalidated=-0.35)
 _ROUND_TIMES = (0.5, *[0.5] * ROOT_ROUNDS, *[1] * PART_ROUNDS, 0.5, *[1] * FINAL_ROUNDS)
 _DEFAULT_RECIPE = Recipe()
 
@@ -66,14 +62,11 @@ def train(
         notes[:0] = remarks
         if curve.objects:
             curves[label] = curve
-    scores = {f"validation_ap_{label}": curve.ap() for label, curve in curves.items()}
-    if scores:
-        scores["validation_ap"] = float(np.mean(list(scores.values())))
     card = Card(
         summary=f"Deformable part model of {', '.join(wanted)}.",
         data=f"{len(images)} images with {sum(counts.values())} boxes.",
         options={name: str(value) for name, value in vars(recipe).items() if value is not None},
-        scores=scores | {f"threshold_{each.label}": each.threshold for each in mixtures},
+        scores=card_scores(curves, {each.label: each.threshold for each in mixtures}),
         notes=tuple(notes),
     )
     return model.to_file(mixtures, card, box_benchmark.plot(curves, "Validation, IoU 0.5"))
@@ -114,7 +107,7 @@ def _train_class(
     held_out = [_sample(image, label) for image in validation]
     has_own_split = any(len(each.boxes) for each in held_out)
     if not has_own_split and sum(len(s.boxes) > 0 for s in samples) >= _FEWEST_FOR_HOLDING_OUT:
-        held_out = sorted(samples, key=lambda each: len(each.boxes) > 0)[::_HELD_OUT]
+        held_out = sorted(samples, key=lambda each: len(each.boxes) > 0)[::HELD_OUT]
         names = {each.name for each in held_out}
         samples = [each for each in samples if each.name not in names]
 
@@ -138,31 +131,27 @@ def _train_class(
         with next(rounds):
             curve = _validate(trainer, files, held_out)
 
-    best = curve.best_threshold()
-    threshold = _UNVALIDATED_THRESHOLD if best is None else float(np.clip(best, *_THRESHOLDS))
     sizes = ", ".join("{}x{}".format(*each.size) for each in trainer.components)
     remarks = [f"{label}: roots of {sizes} cells; {trainer.placed} boxes placed in the last round."]
     if curve.objects and not has_own_split:
         remarks.append(
             f"{label}: validated on {len(held_out)} images, which then joined the final rounds."
         )
-    return replace(trainer.mixture(), threshold=threshold), curve, remarks
+    return replace(trainer.mixture(), threshold=_THRESHOLDS.best(curve)), curve, remarks
 
 
 def _validate(trainer: Trainer, files: Mapping[str, bytes], samples: Sequence[Sample]) -> Curve:
     matchers, options = [Matcher(trainer.mixture())], Options(threshold=evaluation.THRESHOLD)
 
-    def case(sample: Sample) -> Case:
+    def judged(sample: Sample) -> Case:
         photo = read_image(files[sample.name], max_side=trainer.max_side)
         scale = photo.pixels.shape[1] / photo.size[0]
         view = View(photo.pixels, sample.boxes * scale, sample.avoided * scale)
         view = view.with_margin(trainer.root_side)
-        marks = [Mark("", tuple(box)) for box in view.boxes]
-        marks += [Mark("", tuple(box), crowd=True) for box in view.avoided]
-        return evaluation.case_of(search(view.pixels, matchers, options), marks)
+        return case(search(view.pixels, matchers, options), view.boxes, view.avoided)
 
     chosen = samples[:: len(samples) // _MOST_VALIDATION_IMAGES + 1]
-    return box_benchmark.curve(parallel.map(case, chosen, stage=f"{trainer.label}: validation"))
+    return box_benchmark.curve(parallel.map(judged, chosen, stage=f"{trainer.label}: validation"))
 
 
 def _saved(

@@ -7,11 +7,13 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shapewise_core.arrays import Bytes, Doubles
+from shapewise_core.arrays import Bytes, Doubles, size_of
+from shapewise_core.vision.resizing import NEAREST, resized
 
 Size = tuple[int, int]
 """Width and height."""
 
+_OVERSAMPLING = 1.5
 _TO_EDGES = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
 """OpenCV puts whole numbers at the centres of pixels. Here they lie on the edges, as in boxes."""
 
@@ -45,10 +47,10 @@ class View:
         if not (self.rectified or self.cropped):
             return _resized(picture, self.size, blend)
         # Reduced first, since a warp does not average.
-        needed = np.sqrt(np.prod(self.size) / np.prod(picture.shape[:2])) * 1.5
+        needed = np.sqrt(np.prod(self.size) / np.prod(picture.shape[:2])) * _OVERSAMPLING
         if blend and needed < 1:
             picture = cv2.resize(picture, None, fx=needed, fy=needed, interpolation=cv2.INTER_AREA)
-        matrix = self.from_photo @ _scaling(_size_of(picture), self.photo_size)
+        matrix = self.from_photo @ _scaling(size_of(picture), self.photo_size)
         return _warped(picture, matrix, self.size, blend, outside)
 
     def unwarp(
@@ -82,19 +84,13 @@ def project(homography: Doubles, points: ArrayLike) -> Doubles:
     return np.asarray(mapped[..., :2] / mapped[..., 2:])
 
 
-def _size_of(picture: NDArray[Any]) -> Size:
-    return picture.shape[1], picture.shape[0]
-
-
 def _scaling(old: Size, new: Size) -> Doubles:
     return np.diag([new[0] / old[0], new[1] / old[1], 1])
 
 
 def _resized(picture: NDArray[Any], size: Size, blend: bool) -> NDArray[Any]:
-    if _size_of(picture) == size:
-        return picture
     smooth = cv2.INTER_AREA if size[1] < len(picture) else cv2.INTER_LINEAR
-    return cv2.resize(picture, size, interpolation=smooth if blend else cv2.INTER_NEAREST_EXACT)
+    return resized(picture, size, smooth if blend else NEAREST)
 
 
 def _warped(

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from shapewise_core.arrays import Bytes, Doubles, Floats, Ints, Longs
 from shapewise_core.compute.jit import kernel
 from shapewise_core.media.meshes import Mesh, encode_glb
+from shapewise_core.vision.false_colour import principal_colours, stretched, usual_range
 from shapewise_mesh_retrieval.surface import Surface
 
 _VIEW = Rotation.from_euler("yx", [-35, 25], degrees=True)  # From the front right, with y up.
@@ -57,20 +58,14 @@ def _nearest_faces(points: Doubles, faces: Ints, size: int) -> Longs:
 
 def descriptors_in_colour(mesh: Mesh, descriptors: Floats) -> bytes:
     """A GLB in which red, green and blue are the descriptors' first three principal components."""
-    centred = descriptors - descriptors.mean(axis=0)
-    components = np.linalg.eigh(centred.T @ centred)[1][:, :-4:-1]
-    return encode_glb([(_finite(mesh), _colours(centred @ components))])
+    return encode_glb([(_finite(mesh), principal_colours(descriptors, descriptors))])
 
 
 def matches_in_colour(mesh: Mesh, other: Mesh, matches: Ints) -> bytes:
     """A GLB of the two side by side at one size, each vertex in the colour of its match."""
-    colours = _colours(_finite(other).vertices)
+    places = _placed(other, 0).vertices
+    colours = stretched(places, *usual_range(places))
     return encode_glb([(_placed(mesh, -0.6), colours[matches]), (_placed(other, 0.6), colours)])
-
-
-def _colours(values: Doubles | Floats) -> Bytes:
-    low, high = np.percentile(values, [1, 99], axis=0)
-    return np.asarray(np.clip((values - low) / (high - low + 1e-30), 0, 1) * 255, np.uint8)
 
 
 def _finite(mesh: Mesh) -> Mesh:

@@ -13,7 +13,8 @@ from shapewise_core.learning.curve_training import threshold_of
 from shapewise_core.learning.methods import check_model_method
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.media.images import check_pixels
-from shapewise_core.vision.curve_maps import CurveMap, calibrated, resized, varied
+from shapewise_core.vision.curve_maps import CurveMap, calibrated, varied
+from shapewise_core.vision.resizing import resized
 from shapewise_symmetry.axes import THRESHOLD, Axis, trace_axes
 from shapewise_symmetry.mil.detector import MilDetector
 from shapewise_symmetry.net.detector import NetDetector

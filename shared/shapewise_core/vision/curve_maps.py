@@ -8,6 +8,7 @@ import numpy as np
 
 from shapewise_core.arrays import Bools, Bytes, Floats
 from shapewise_core.vision import thinning
+from shapewise_core.vision.resizing import NEAREST, resized
 
 _INVISIBLE = 0.5 / 255
 _DITHER = 2  # Grey levels.
@@ -33,7 +34,7 @@ class CurveMap:
     @cached_property
     def orientation(self) -> Floats:
         """(H, W) radians in [0, pi) along the curve, from the x axis towards the y axis."""
-        return resized(thinning.orientation(self.ridges), self.size, cv2.INTER_NEAREST_EXACT)
+        return resized(thinning.orientation(self.ridges), self.size, NEAREST)
 
     def strength_bytes(self) -> Bytes:
         """`strength`, with 255 for certain."""
@@ -61,10 +62,3 @@ def varied(pixels: Bytes, radius: int) -> Bools:
     square = np.ones((2 * radius + 1,) * 2, np.uint8)
     red, green, blue = cv2.split(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, square))
     return np.asarray(cv2.max(cv2.max(red, green), blue) > _DITHER)
-
-
-def resized(values: Floats, size: tuple[int, ...], blend: int = cv2.INTER_LINEAR) -> Floats:
-    """A map at this (width, height)."""
-    if size == values.shape[1::-1]:
-        return values
-    return np.asarray(cv2.resize(values, size, interpolation=blend), np.float32)

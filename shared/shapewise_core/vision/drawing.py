@@ -10,13 +10,14 @@ from shapewise_core.arrays import Bytes, Doubles, Floats, Ints
 from shapewise_core.compute import parallel
 from shapewise_core.compute.jit import kernel
 from shapewise_core.media import svg
+from shapewise_core.vision.captions import INKS
 
-INK = (255, 230, 0)
+INK = INKS[0]
 DIMMING = 0.6
 """What is left of the photo's brightness, so that lines show on white and yellow too."""
 OPAQUE_AT = 0.7
 """The strength from which a line hides what is under it."""
-PIXELS_PER_WIDTH = 800
+_PIXELS_PER_WIDTH = 800
 """Lines gain a pixel of width for each this many on the longer side, to show on a screen."""
 
 _GOLDEN_TURN = 0.382  # Of the hue from one rank to the next, so that no hue comes back.
@@ -50,22 +51,23 @@ def overlay_curves(
     Each has the `ranked_colour` of its place. `areas` are polygons, tinted in the same colours.
     """
 
-    def fixed_point(points: Doubles) -> list[Ints]:
-        return [np.rint(points * (1 << _FRACTION_BITS)).astype(np.int32)]
-
-    picture = cv2.convertScaleAbs(pixels, alpha=DIMMING)
+    picture = np.asarray(cv2.convertScaleAbs(pixels, alpha=DIMMING), np.uint8)
     if areas:
         tinted = picture.copy()
         for rank, area in reversed(list(enumerate(areas))):
-            cv2.fillPoly(tinted, fixed_point(area), ranked_colour(rank), shift=_FRACTION_BITS)
+            cv2.fillPoly(tinted, _fixed_point(area), ranked_colour(rank), shift=_FRACTION_BITS)
         cv2.addWeighted(tinted, _AREA_OPACITY, picture, 1 - _AREA_OPACITY, 0, picture)
     width = line_width(pixels.shape[:2])
     for rank, curve in reversed(list(enumerate(curves))):
-        colour = ranked_colour(rank)
-        cv2.polylines(
-            picture, fixed_point(curve), False, colour, width, cv2.LINE_AA, _FRACTION_BITS
-        )
-    return np.asarray(picture, np.uint8)
+        stroke(picture, curve, ranked_colour(rank), width)
+    return picture
+
+
+def stroke(
+    picture: Bytes, points: Doubles, ink: Sequence[int], width: int, *, closed: bool = False
+) -> None:
+    """Draw a smooth line through (N, 2) points, which need not be whole numbers."""
+    cv2.polylines(picture, _fixed_point(points), closed, ink, width, cv2.LINE_AA, _FRACTION_BITS)
 
 
 def curves_svg(
@@ -98,7 +100,11 @@ def ranked_colour(rank: int) -> tuple[int, ...]:
 
 def line_width(sides: tuple[int, ...]) -> int:
     """In pixels, for a picture with these two sides."""
-    return max(1, round(max(sides) / PIXELS_PER_WIDTH))
+    return max(1, round(max(sides) / _PIXELS_PER_WIDTH))
+
+
+def _fixed_point(points: Doubles) -> list[Ints]:
+    return [np.rint(points * (1 << _FRACTION_BITS)).astype(np.int32)]
 
 
 @kernel

@@ -14,7 +14,7 @@ from shapewise_boundary.boost.cues import Gradients
 from shapewise_boundary.boost.detector import FEATURE_VERSION
 from shapewise_boundary.boost.features import LOCAL_FEATURES, local_features
 from shapewise_boundary.boost.supervision import map_views, position_bags, soft_labels, view_count
-from shapewise_core.arrays import Floats
+from shapewise_core.arrays import Floats, Halves
 from shapewise_core.compute import checkpoints, progress
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.anyboost import BoostedTrees, anyboost
@@ -28,7 +28,6 @@ from shapewise_core.vision.textons import learn_textons, texton_responses
 
 Arrays = dict[str, NDArray[Any]]
 Examples = Sequence[CurveExample]
-Halves = NDArray[np.float16]
 Random = np.random.Generator
 
 SUMMARY = (

@@ -11,7 +11,8 @@ from shapewise_boundary.detection import Detector, detect
 from shapewise_core.arrays import Bools, Bytes, Doubles, Floats, Longs
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.vision import polylines
-from shapewise_core.vision.curve_maps import resized, varied
+from shapewise_core.vision.curve_maps import varied
+from shapewise_core.vision.resizing import NEAREST, resized
 from shapewise_core.vision.sampling import blurred
 
 FLOOR = 0.05
@@ -84,7 +85,7 @@ def _contrast(edges: Floats, max_side: int | None) -> Floats:
         thicken = cv2.dilate if ink == lightest else cv2.erode
         thick = thicken(edges, np.ones((int(np.ceil(factor)) | 1,) * 2, np.uint8))
         size = tuple(max(1, round(side / factor)) for side in edges.shape[::-1])
-        edges = resized(np.asarray(thick, np.float32), size, cv2.INTER_NEAREST_EXACT)
+        edges = resized(np.asarray(thick, np.float32), size, NEAREST)
     return np.asarray(np.maximum((edges - paper) / (ink - paper or 1), 0), np.float32)
 
 

@@ -6,13 +6,12 @@ turn, and the log of its scale, all about its centre.
 
 from typing import Any, NamedTuple, Self
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from shapewise_core.arrays import Doubles, Floats, Ints
 from shapewise_core.vision import thinning
-from shapewise_detection.aam.fitting import SIDE, blurred
+from shapewise_detection.aam.fitting import SIDE, blurred, sampled
 
 Complexes = NDArray[np.complex128]
 """Points, as x + iy."""
@@ -21,13 +20,14 @@ MOST_PARTS = 24
 
 _PART_RADIUS = 7.0
 _LEAST_RIDGE = 0.4
-_BLEND = 4.0
-_SUPPORT = 96
+_CLUSTERED_POINTS = 400
+_BLEND = 4.0  # Pixels over which one part gives way to the next.
+_SUPPORT, _SUPPORT_BLUR = 96, 2.0  # A part is compared at so many points, on and near its contours.
 _PARTICLES = 48
 _ROUNDS = ((1.0, 1.8), (0.6, 1.4), (0.35, 1.0), (0.2, 1.0))  # The kernels' width, and the blur.
 _FIRST_SPREADS = (2.5, 2.5, 0.25, 0.1)
-_SHARPNESS = 250.0
-_JOINT_SLACK = 1.5
+_SHARPNESS = 250.0  # From a mean squared error to a log likelihood.
+_JOINT_SLACK = 1.5  # Pixels.
 _GRID = np.arange(SIDE) + 1j * np.arange(SIDE)[:, None]
 
 
@@ -49,7 +49,7 @@ class Skeleton(NamedTuple):
 
         crests = thinning.suppress_non_maxima(np.ascontiguousarray(template[..., 1]))
         points = np.argwhere(crests >= _LEAST_RIDGE * crests.max())[:, ::-1]
-        points = points[:: len(points) // 400 + 1]
+        points = points[:: len(points) // _CLUSTERED_POINTS + 1]
         centres = MeanShift(bandwidth=_PART_RADIUS).fit(points).cluster_centers_[:MOST_PARTS]
         apart = np.linalg.norm(centres[:, None] - centres, axis=2)
         root = int(apart.sum(axis=1).argmin())
@@ -85,43 +85,41 @@ class Skeleton(NamedTuple):
         messages between them up the tree and down again, and narrows the kernels.
         """
         random, count = np.random.default_rng(0), len(self.centres)
-        importance = self.shares() * (blurred(template, 2.0)[..., :2].sum(axis=2) ** 2 + 1e-6)
+        near_contours = blurred(template, _SUPPORT_BLUR)[..., :2].sum(axis=2)
+        importance = self.shares() * (near_contours**2 + 1e-6)
         supports = [
             random.choice(_GRID.ravel(), _SUPPORT, p=(each / each.sum(dtype=float)).ravel())
             for each in importance.astype(float)
         ]
         kernels, weights = np.zeros((count, 1, 4)), np.ones((count, 1))
         for width, sigma in _ROUNDS:
-            drawn = np.array(
-                [
-                    random.choice(own, _PARTICLES, p=p)
-                    for own, p in zip(kernels, weights, strict=True)
-                ]
-            )
-            particles = drawn + width * self.spreads[:, None] * random.normal(size=drawn.shape)
-            offsets = (particles[:, :, None] - drawn[:, None]) / (
-                width * self.spreads[:, None, None]
-            )
-            proposal = np.log(np.exp(-np.square(offsets).sum(axis=3) / 2).sum(axis=2) + 1e-12)
-            logs = -np.square(particles / self.spreads[:, None]).sum(axis=2) / 2 - proposal
+            particles, logs = self._proposed(kernels, weights, width, random)
             expected, observed = blurred(template, sigma), blurred(seen, sigma)
             for part, (support, place) in enumerate(zip(supports, self._places, strict=True)):
-                errors = _sampled(observed, _moved(support, place, particles[part])) - _sampled(
-                    expected, support[None]
-                )
+                moved = _moved(support, place, particles[part])
+                errors = _sampled(observed, moved) - _sampled(expected, support[None])
                 logs[part] -= _SHARPNESS * np.square(errors).mean(axis=(1, 2))
             kernels, weights = particles, propagate(logs, self.parents, self._joints(particles))
         return np.asarray((weights[..., None] * kernels).sum(axis=1), np.float32)
+
+    def _proposed(
+        self, kernels: Doubles, weights: Doubles, width: float, random: np.random.Generator
+    ) -> tuple[Doubles, Doubles]:
+        """(P, M, 4) particles from the beliefs, and the log of their prior over their proposal."""
+        beliefs, spreads = zip(kernels, weights, strict=True), self.spreads[:, None]
+        drawn = np.array([random.choice(own, _PARTICLES, p=chances) for own, chances in beliefs])
+        particles = drawn + width * spreads * random.normal(size=drawn.shape)
+        offsets = (particles[:, :, None] - drawn[:, None]) / (width * spreads[:, None])
+        proposal = np.log(np.exp(-np.square(offsets).sum(axis=3) / 2).sum(axis=2) + 1e-12)
+        return particles, -np.square(particles / spreads).sum(axis=2) / 2 - proposal
 
     def _joints(self, particles: Doubles) -> Doubles:
         """(P, M, M): how well each particle of a part meets each of its parent's, between them."""
         places, found = self._places, []
         for part, parent in enumerate(self.parents):
             joint = (places[[part]] + places[parent]) / 2
-            gaps = (
-                _moved(joint, places[part], particles[part])
-                - _moved(joint, places[parent], particles[parent]).T
-            )
+            by_part = _moved(joint, places[part], particles[part])
+            gaps = by_part - _moved(joint, places[parent], particles[parent]).T
             found.append(np.exp(-np.square(abs(gaps) / _JOINT_SLACK) / 2) + 1e-12)
         return np.array(found)
 
@@ -151,7 +149,4 @@ def _moved(points: Complexes, centre: complex, poses: NDArray[Any]) -> Complexes
 
 
 def _sampled(maps: Floats, points: Complexes) -> Floats:
-    x, y = points.real.astype(np.float32), points.imag.astype(np.float32)
-    return np.asarray(
-        cv2.remap(maps, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32
-    )
+    return sampled(maps, np.dstack([points.real, points.imag]).astype(np.float32))

@@ -47,18 +47,19 @@ def affine_basis() -> Floats:
 
 
 def blurred(maps: Floats, sigma: float) -> Floats:
-    """By a Gaussian."""
+    """By a Gaussian with its whole tail, which fitting from afar needs."""
     return np.asarray(cv2.GaussianBlur(maps, (0, 0), sigma), np.float32)
+
+
+def sampled(maps: Floats, field: Floats) -> Floats:
+    """The `maps` at the (h, w, 2) places of a `field`. Beyond their border it is repeated."""
+    values = cv2.remap(maps, field, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(values, np.float32)
 
 
 def registered(patches: Floats, fields: Floats) -> Floats:
     """Each patch as the template sees it."""
-    return np.array(
-        [
-            cv2.remap(patch, field, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-            for patch, field in zip(patches, fields, strict=True)
-        ]
-    )
+    return np.array([sampled(*pair) for pair in zip(patches, fields, strict=True)])
 
 
 def slopes(template: Floats) -> Floats:
@@ -72,24 +73,18 @@ def fit(
     """The (N, modes) coefficients for N patches, by Gauss-Newton on the template's gradients."""
     coefficients = np.zeros((len(patches), len(view.basis)), np.float32) if start is None else start
     for sigma in blurs:
-        template, smooth = (
-            blurred(view.template, sigma),
-            np.array([blurred(each, sigma) for each in patches]),
-        )
+        template = blurred(view.template, sigma)
+        smooth = np.array([blurred(each, sigma) for each in patches])
         gradients = slopes(template)
         jacobian = gradients[..., 0] * view.basis[..., :1] + gradients[..., 1] * view.basis[..., 1:]
         jacobian = jacobian.reshape(len(view.basis), -1)
         penalty = np.float32(_PENALTY * np.square(gradients).sum())
-        solver = np.linalg.inv(
-            jacobian @ jacobian.T + penalty * np.eye(len(jacobian), dtype=np.float32)
-        )
+        hessian = jacobian @ jacobian.T + penalty * np.eye(len(jacobian), dtype=np.float32)
+        solver = np.linalg.inv(hessian)
         for _ in range(_STEPS):
-            errors = (registered(smooth, view.field(coefficients)) - template).reshape(
-                len(patches), -1
-            )
-            coefficients = (
-                coefficients - _DAMPING * (errors @ jacobian.T + penalty * coefficients) @ solver
-            )
+            errors = registered(smooth, view.field(coefficients)) - template
+            uphill = errors.reshape(len(patches), -1) @ jacobian.T + penalty * coefficients
+            coefficients = coefficients - _DAMPING * uphill @ solver
     return coefficients
 
 
@@ -97,6 +92,5 @@ def likeness(template: Floats, seen: Floats) -> Floats:
     """The correlation of each registered patch with a template, from -1 to 1."""
     centred = (seen - seen.mean(axis=(1, 2), keepdims=True)).reshape(len(seen), -1)
     pattern = (template - template.mean(axis=(0, 1))).ravel()
-    return np.asarray(
-        centred @ pattern / (np.linalg.norm(centred, axis=1) * np.linalg.norm(pattern) + 1e-6)
-    )
+    lengths = np.linalg.norm(centred, axis=1) * np.linalg.norm(pattern)
+    return np.asarray(centred @ pattern / (lengths + 1e-6))

@@ -1,21 +1,24 @@
 """New modes of deformation, and better ones: mean shift, steepest descent and transport."""
 
-import cv2
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from shapewise_core.arrays import Floats
+from shapewise_core.arrays import Doubles, Floats, Longs
 from shapewise_core.vision import thinning
 from shapewise_detection.aam.fitting import SIDE, View, blurred, registered, slopes
 
 _ORIENTATIONS = 8
 _SHIFTS = 6
 _BANDWIDTH = 2.5
+_SHIFT_DAMPING = 0.7
+_LEAST_DENSITY = 1e-3
+_FADE = 0.02  # Where the contours nearby weigh less than this, their motion dies away.
 _REACH = 4.0  # How far a contour's motion carries into the plane around it.
 _LEAST_STRENGTH = 0.3
-_TRANSPORT = 40.0
-_SMOOTHNESS = 4.0
+_TRANSPORT, _SMOOTHNESS = 40.0, 4.0  # The weights of the projection's two penalties.
+_RIDGE = np.float32(0.1)  # For each patch, on the coefficients' second moments.
+_LEAST_CURVATURE = 0.3  # Of the mean, so that plain regions take no wild steps.
 
 
 class Transport:
@@ -43,9 +46,8 @@ class Transport:
         self._solver = splu(system.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
 
     def __call__(self, fields: Floats) -> Floats:
-        solved = self._solver.solve(
-            fields.transpose(3, 1, 2, 0).reshape(-1, len(fields)).astype(float)
-        )
+        columns = fields.transpose(3, 1, 2, 0).reshape(-1, len(fields))
+        solved = self._solver.solve(columns.astype(float))
         return np.asarray(solved.reshape(2, SIDE, SIDE, -1).transpose(3, 1, 2, 0), np.float32)
 
 
@@ -55,65 +57,54 @@ def contour_motions(seen: Floats) -> Floats:
     Contour points climb the density of all patches' points in place and orientation, each only
     along its normal, so that curves move together and do not shrink to points.
     """
-    pulls, weights = (
-        np.zeros((len(seen), SIDE, SIDE, 2), np.float32),
-        np.zeros(seen.shape[:3], np.float32),
-    )
+    pulls = np.zeros((len(seen), SIDE, SIDE, 2), np.float32)
+    weights = np.zeros(seen.shape[:3], np.float32)
     for maps in np.ascontiguousarray(np.moveaxis(seen[..., :2], 3, 0)):
         crests = np.array([thinning.suppress_non_maxima(each) for each in maps])
         which, y, x = np.nonzero(crests > _LEAST_STRENGTH)
-        along, strengths = (
-            np.array([thinning.orientation(each) for each in maps])[which, y, x],
-            crests[which, y, x],
-        )
-        normals = np.column_stack([-np.sin(along), np.cos(along)])
-        bins = np.rint(along * _ORIENTATIONS / np.pi).astype(int) % _ORIENTATIONS
-        moves = np.zeros((len(which), 1))
-        for _ in range(_SHIFTS):
-            columns, rows = (
-                np.clip(np.rint(np.column_stack([x, y]) + moves * normals), 0, SIDE - 1)
-                .astype(int)
-                .T
-            )
-            counts = np.zeros((SIDE, SIDE, _ORIENTATIONS), np.float32)
-            np.add.at(counts, (rows, columns, bins), strengths)
-            density = blurred(
-                2 * counts + np.roll(counts, 1, 2) + np.roll(counts, -1, 2), _BANDWIDTH
-            )
-            uphill = slopes(np.log(density + 1e-3))[rows, columns, bins]
-            moves += 0.7 * _BANDWIDTH**2 * (uphill * normals).sum(axis=1, keepdims=True)
+        along = np.array([thinning.orientation(each) for each in maps])[which, y, x]
+        strengths, normals = crests[which, y, x], np.column_stack([-np.sin(along), np.cos(along)])
+        moves = _mean_shift(np.column_stack([x, y]), along, normals, strengths)
         pulls[which, y, x] -= strengths[:, None] * moves * normals
         weights[which, y, x] += strengths
-    return np.array(
-        [
-            blurred(p, _REACH) / (blurred(w, _REACH)[..., None] + 0.02)
-            for p, w in zip(pulls, weights, strict=True)
-        ]
+    spread_pulls, spread_weights = (
+        [blurred(one, _REACH) for one in each] for each in (pulls, weights)
     )
+    return np.asarray(spread_pulls / (np.array(spread_weights)[..., None] + _FADE))
+
+
+def _mean_shift(points: Longs, along: Floats, normals: Floats, strengths: Floats) -> Doubles:
+    """(N, 1): how far each of N contour points moves along its normal."""
+    bins = np.rint(along * _ORIENTATIONS / np.pi).astype(int) % _ORIENTATIONS
+    moves = np.zeros((len(points), 1))
+    for _ in range(_SHIFTS):
+        columns, rows = np.clip(np.rint(points + moves * normals), 0, SIDE - 1).astype(int).T
+        counts = np.zeros((SIDE, SIDE, _ORIENTATIONS), np.float32)
+        np.add.at(counts, (rows, columns, bins), strengths)
+        density = blurred(2 * counts + np.roll(counts, 1, 2) + np.roll(counts, -1, 2), _BANDWIDTH)
+        uphill = slopes(np.log(density + _LEAST_DENSITY))[rows, columns, bins]
+        moves += _SHIFT_DAMPING * _BANDWIDTH**2 * (uphill * normals).sum(axis=1, keepdims=True)
+    return moves
 
 
 def next_mode(view: View, seen: Floats) -> Floats:
     """(1, SIDE, SIDE, 2): the first eigenvector of the motions that the basis cannot yet make."""
-    motions, basis = (
-        contour_motions(seen).reshape(len(seen), -1),
-        view.basis.reshape(len(view.basis), -1),
-    )
+    motions = contour_motions(seen).reshape(len(seen), -1)
+    basis = view.basis.reshape(len(view.basis), -1)
     motions -= np.linalg.lstsq(basis.T, motions.T)[0].T @ basis
     motions -= motions.mean(axis=0)
-    return np.asarray(
-        (np.linalg.eigh(motions @ motions.T)[1][:, -1] @ motions).reshape(1, SIDE, SIDE, 2)
-    )
+    mixture = np.linalg.eigh(motions @ motions.T)[1][:, -1]
+    return np.asarray((mixture @ motions).reshape(1, SIDE, SIDE, 2))
 
 
 def descent(view: View, smooth: Floats, coefficients: Floats, sigma: float) -> Floats:
     """A step for each mode down equation 4.7, scaled by the curvature around each pixel."""
     template = blurred(view.template, sigma)
     gradients, errors = slopes(template), registered(smooth, view.field(coefficients)) - template
-    moments = coefficients.T @ coefficients + len(smooth) * np.float32(0.1) * np.eye(
-        len(view.basis), dtype=np.float32
-    )
+    ridge = len(smooth) * _RIDGE * np.eye(len(view.basis), dtype=np.float32)
+    moments = coefficients.T @ coefficients + ridge
     blame = np.tensordot(np.linalg.solve(moments, coefficients.T), errors, 1)
     pulls = (blame[..., None] * gradients).sum(axis=3)
-    curvature = cv2.GaussianBlur(np.square(gradients).sum(axis=(2, 3)), (0, 0), _REACH)
-    curvature = curvature + 0.3 * curvature.mean() + 1e-9
+    curvature = blurred(np.square(gradients).sum(axis=(2, 3)), _REACH)
+    curvature = curvature + _LEAST_CURVATURE * curvature.mean() + 1e-9
     return np.array([-blurred(pull, _REACH) / curvature[..., None] for pull in pulls], np.float32)

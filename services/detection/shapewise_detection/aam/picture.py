@@ -5,12 +5,13 @@ import numpy as np
 
 from shapewise_core.arrays import Bytes, Floats, Longs
 from shapewise_detection.aam.articulation import Skeleton
-from shapewise_detection.aam.fitting import AFFINE, PLACES, SIDE, View, registered
+from shapewise_detection.aam.fitting import AFFINE, PLACES, SIDE, View, sampled
 
 _SIZE = 140
 _SHOWN = 6
 _DEVIATIONS = 2.0
 _PART_INK = (0, 110, 255)
+_RIDGE_ABSORBS = (0.1, 0.9, 0.9)  # Of red, green and blue.
 
 
 def row(view: View, spreads: Floats, ratio: float, skeleton: Skeleton | None) -> Bytes:
@@ -26,18 +27,13 @@ def row(view: View, spreads: Floats, ratio: float, skeleton: Skeleton | None) ->
     for mode in AFFINE + np.argsort(-spreads[AFFINE:])[:_SHOWN]:
         move = _DEVIATIONS * spreads[mode] * view.basis[mode]
         fields = PLACES - PLACES[0, 0] + np.array([move, -move])
-        columns.append(
-            np.vstack(
-                [_inked(each, size) for each in registered(np.array([view.template] * 2), fields)]
-            )
-        )
+        columns.append(np.vstack([_inked(sampled(view.template, each), size) for each in fields]))
     return np.hstack(columns)
 
 
 def _inked(maps: Floats, size: Longs) -> Bytes:
     strengths = np.maximum(maps[..., :2], 0)
-    edges, ridges = cv2.split(
-        cv2.resize(strengths / (strengths.max(axis=(0, 1)) + 1e-9), size.tolist())
-    )
-    paper = (1 - edges**1.5)[..., None] * (1 - ridges[..., None] ** 2 * [0.1, 0.9, 0.9])
+    strengths = strengths / (strengths.max(axis=(0, 1)) + 1e-9)
+    edges, ridges = cv2.split(cv2.resize(strengths, size.tolist()))
+    paper = (1 - edges**1.5)[..., None] * (1 - ridges[..., None] ** 2 * _RIDGE_ABSORBS)
     return np.asarray(np.clip(255 * paper, 0, 255), np.uint8)

@@ -36,6 +36,9 @@ _REFINEMENTS = 4
 _STEP = 0.5
 _PART_ROUNDS = 2
 _OBJECTS_PER_MODE = 4
+_USUAL_PERCENTILE = 10
+_COARSE_BLUR = 4.0  # Views are first told apart on every fourth pixel.
+_RATIO_WEIGHT = 3  # Of a box's log aspect ratio, beside those pixels.
 
 
 def faults(examples: Sequence[Example], recipe: ShapeRecipe) -> list[str]:
@@ -68,20 +71,19 @@ def learn_from_patches(patches: Floats, ratios: Floats, recipe: ShapeRecipe) -> 
         seen = registered(own, view.field(coefficients))
         if recipe.articulated:
             aspect = _articulated(aspect, seen)
-        aspects.append(
-            aspect._replace(usual=float(np.percentile(likeness(view.template, seen), 10)))
-        )
+        usual = np.percentile(likeness(view.template, seen), _USUAL_PERCENTILE)
+        aspects.append(aspect._replace(usual=float(usual)))
     return AppearanceModel(tuple(aspects))
 
 
 def _assigned(patches: Floats, ratios: Floats, recipe: ShapeRecipe) -> tuple[Longs, Floats]:
     """Each patch's view, and the patches mirrored so that those of a view face one way."""
-    coarse = np.array([blurred(each, 4.0)[2::4, 2::4] for each in patches])
+    coarse = np.array([blurred(each, _COARSE_BLUR)[2::4, 2::4] for each in patches])
     mirrors = sketches.mirrored(coarse)
-    either_way = np.column_stack([(coarse + mirrors).reshape(len(coarse), -1) / 2, 3 * ratios])
-    views: Longs = KMeans(
-        min(recipe.views, len(np.unique(either_way, axis=0))), n_init=5, random_state=recipe.seed
-    ).fit_predict(either_way)
+    symmetric = (coarse + mirrors).reshape(len(coarse), -1) / 2
+    either_way = np.column_stack([symmetric, _RATIO_WEIGHT * ratios])
+    count = min(recipe.views, len(np.unique(either_way, axis=0)))
+    views: Longs = KMeans(count, n_init=5, random_state=recipe.seed).fit_predict(either_way)
     flips: Bools = np.zeros(len(patches), bool)
     for number in np.unique(views):  # What changes most in a mirror says which way each faces.
         lopsided = (coarse - mirrors)[views == number].reshape(np.sum(views == number), -1)
@@ -91,20 +93,16 @@ def _assigned(patches: Floats, ratios: Floats, recipe: ShapeRecipe) -> tuple[Lon
     for _ in progress.track(range(_ASSIGNMENTS), "finding the views"):
         facing = both[flips.astype(int), np.arange(len(patches))]
         numbers, counts = np.unique(views, return_counts=True)
-        rigid = [
-            _deformable(facing[views == n], 0)[0]
-            for n in numbers[counts >= min(FEWEST_PER_VIEW // 2, counts.max())]
-        ]
-        fits = [
-            [
-                likeness(view.template, registered(side, view.field(fit(view, side))))
-                for side in both
-            ]
-            for view in rigid
-        ]
-        views, sides = np.divmod(np.reshape(fits, (-1, len(patches))).argmax(axis=0), 2)
+        common = numbers[counts >= min(FEWEST_PER_VIEW // 2, counts.max())]
+        rigid = [_deformable(facing[views == number], 0)[0] for number in common]
+        fits = [_fitted_likeness(view, side) for view in rigid for side in both]
+        views, sides = np.divmod(np.argmax(fits, axis=0), 2)
         flips = sides == 1
     return views, both[flips.astype(int), np.arange(len(patches))]
+
+
+def _fitted_likeness(view: View, patches: Floats) -> Floats:
+    return likeness(view.template, registered(patches, view.field(fit(view, patches))))
 
 
 def _deformable(patches: Floats, count: int) -> tuple[View, Floats]:
@@ -131,9 +129,8 @@ def _deformable(patches: Floats, count: int) -> tuple[View, Floats]:
         coefficients = np.pad(coefficients, ((0, 0), (0, 1)))
         for _ in range(_REFINEMENTS):
             seen = alternate(BLURS[1])
-            learnt = (view.basis + _STEP * modes.descent(view, smooth, coefficients, BLURS[1]))[
-                AFFINE:
-            ]
+            step = _STEP * modes.descent(view, smooth, coefficients, BLURS[1])
+            learnt = (view.basis + step)[AFFINE:]
             view = view._replace(basis=_orthonormal(transport(learnt)))
     alternate(BLURS[-1])
     return view, coefficients
@@ -143,9 +140,8 @@ def _orthonormal(learnt: Floats) -> Floats:
     """The affine basis, then what each mode adds to those before it, so that none can cancel."""
     basis = np.vstack([affine_basis(), learnt])
     columns, triangle = np.linalg.qr(basis.reshape(len(basis), -1).T)
-    return np.asarray(
-        (columns * np.copysign(SIDE, triangle.diagonal())).T.reshape(basis.shape), np.float32
-    )
+    scaled = columns * np.copysign(SIDE, triangle.diagonal())
+    return np.asarray(scaled.T.reshape(basis.shape), np.float32)
 
 
 def _articulated(aspect: Aspect, seen: Floats) -> Aspect:

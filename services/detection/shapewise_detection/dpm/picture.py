@@ -7,14 +7,12 @@ import cv2
 import numpy as np
 
 from shapewise_core.arrays import Bytes, Floats
+from shapewise_core.vision.captions import GAP, PAPER, captioned
 from shapewise_detection.dpm import hog
 from shapewise_detection.dpm.model import PART, Component, Mixture
-from shapewise_detection.drawing import captioned
 
 _GLYPH = 14
 """Pixels to a part's cell."""
-_GAP = 24
-_PAPER = 64
 _MOST_PIXELS = 40_000_000
 
 
@@ -44,8 +42,8 @@ def _row(component: Component) -> Bytes:
     panels = [
         np.pad(
             (255 * panel[: len(root), : root.shape[1]].clip(0, 1)).astype(np.uint8),
-            ((0, 0), (0, _GAP)),
-            constant_values=_PAPER,
+            ((0, 0), (0, GAP)),
+            constant_values=PAPER,
         )
         for panel in (root, parts, springs)
     ]

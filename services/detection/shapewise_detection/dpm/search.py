@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Floats, Longs
+from shapewise_core.arrays import Bytes, Floats, Longs, size_of
 from shapewise_core.compute import parallel
 from shapewise_core.vision import boxes
 from shapewise_detection.detections import Detection
@@ -77,7 +77,7 @@ class Scene:
     """An image's pyramid, with all that these models and options need of it."""
 
     def __init__(self, pixels: Bytes, matchers: Sequence[Matcher], options: Options) -> None:
-        self.size = pixels.shape[1], pixels.shape[0]
+        self.size = size_of(pixels)
         if options.method == "auto" and not _lookups_pay(matchers, options):
             options = replace(options, method="exhaustive")
         self.matchers, self.options = matchers, options

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Doubles
+from shapewise_core.arrays import Bytes, Doubles, size_of
 from shapewise_core.vision import boxes as geometry
 from shapewise_detection.dpm.pyramid import CELL
 
@@ -32,7 +32,7 @@ class View:
 
     @property
     def size(self) -> tuple[int, int]:
-        return self.pixels.shape[1], self.pixels.shape[0]
+        return size_of(self.pixels)
 
     def resized(self, across: float, down: float) -> "View":
         size = max(1, round(self.size[0] * across)), max(1, round(self.size[1] * down))
@@ -43,7 +43,7 @@ class View:
 
     def cropped(self, x0: int, y0: int, x1: int, y1: int) -> "View":
         pixels, shift = self.pixels[y0:y1, x0:x1], (x0, y0, x0, y0)
-        size = pixels.shape[1], pixels.shape[0]
+        size = size_of(pixels)
         boxes = geometry.clipped(self.boxes - shift, size)
         whole = geometry.areas(boxes) >= _LEAST_VISIBLE * geometry.areas(self.boxes)
         return View(pixels, boxes[whole], np.vstack([self.avoided - shift, boxes[~whole]]))

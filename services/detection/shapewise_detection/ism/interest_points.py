@@ -9,6 +9,7 @@ from shapewise_core.arrays import Bytes, Floats, Ints, Longs
 from shapewise_core.compute import parallel
 from shapewise_core.compute.jit import kernel
 from shapewise_core.vision.directions import eighths
+from shapewise_core.vision.resizing import resized
 from shapewise_detection import sketches
 
 LEVELS_PER_OCTAVE = 3
@@ -16,14 +17,20 @@ CELL = 6
 """Pixels of a point's own level. Its descriptor has four by four cells."""
 RADIUS = 2 * CELL
 BINS = 8
-LENGTH = 16 * BINS
+_CELLS = 4 * 4
+LENGTH = _CELLS * BINS
 
 _MARGIN = 20  # Holds a descriptor at any angle.
 _SMALLEST_SIDE = 16
 _LEAST_RESPONSE = 0.6  # Grey levels.
+_HESSIAN_BLUR = 1.3
+_NEARLY_HALF = 0.6  # A level this much smaller than its source is averaged, not interpolated.
+_ANGLE_BLUR = 0.7 * CELL
 _NOISE = 0.6
+_LEAST_ENERGY = 0.05  # Keeps a faint descriptor short when it is normalised again.
 _TEXTURE = 0.2
 """The weight of a gradient that lies on no boundary. On a certain one it is about 2."""
+_OUTLINE_WEIGHT = 1 / 150  # For each level of 255.
 _LEAST_OUTLINE = 15  # Of 255.
 _CLIP = 0.22
 
@@ -50,16 +57,15 @@ def interest_points(pixels: Bytes, zoom: float, *, oriented: bool, levels: int =
     pyramid = [_with_outlines(pixels, sizes[0].astype(int))]
     for level, shape in enumerate(sizes):
         source = pyramid[max(0, level + 1 - LEVELS_PER_OCTAVE)]
-        halved = shape[0] < 0.6 * source.shape[1]
+        halved = shape[0] < _NEARLY_HALF * source.shape[1]
         how = cv2.INTER_AREA if halved else cv2.INTER_LINEAR
-        pyramid.append(
-            np.asarray(cv2.resize(source, shape.astype(int), interpolation=how), np.uint8)
-        )
+        pyramid.append(resized(source, tuple(shape.astype(int)), how))
 
     def on_level(level: Bytes) -> Points:
         padded = cv2.copyMakeBorder(level, _MARGIN, _MARGIN, _MARGIN, _MARGIN, cv2.BORDER_REPLICATE)
         grey = cv2.cvtColor(padded, cv2.COLOR_RGBA2GRAY).astype(np.float32)
-        found = _maxima(_response(np.asarray(cv2.GaussianBlur(grey, (7, 7), 1.3), np.float32)))
+        smooth = np.asarray(cv2.GaussianBlur(grey, (7, 7), _HESSIAN_BLUR), np.float32)
+        found = _maxima(_response(smooth))
         found = found[padded[found[:, 1], found[:, 0], 3] >= _LEAST_OUTLINE]
         cells = cv2.blur(_orientations(np.asarray(padded, np.uint8)), (3, 3))
         angles = _dominant(grey, found) if oriented else np.zeros(len(found), np.float32)
@@ -77,7 +83,7 @@ def interest_points(pixels: Bytes, zoom: float, *, oriented: bool, levels: int =
 def _with_outlines(pixels: Bytes, size: Longs) -> Bytes:
     """The picture at this size, and as a fourth channel how near each pixel is to a boundary."""
     how = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_LINEAR
-    pixels = np.asarray(cv2.resize(pixels, size.tolist(), interpolation=how), np.uint8)
+    pixels = resized(pixels, tuple(size), how)
     nearness = cv2.dilate(sketches.edges(pixels), np.ones((3, 3), np.uint8))
     return np.dstack([pixels, cv2.convertScaleAbs(nearness, alpha=255)]).astype(np.uint8)
 
@@ -133,7 +139,9 @@ def _orientations(pixels: Bytes) -> Floats:
             if strongest > 0:
                 turn = eighths(across, down) * np.float32(BINS / 4)
                 lower, strength = int(turn), np.sqrt(np.sqrt(strongest))
-                strength *= np.float32(_TEXTURE) + np.float32(row[4 * x + 3]) * np.float32(1 / 150)
+                strength *= np.float32(_TEXTURE) + np.float32(row[4 * x + 3]) * np.float32(
+                    _OUTLINE_WEIGHT
+                )
                 share, cell = (turn - lower) * strength, sums[y // 2, x // 2]
                 cell[lower % BINS] += strength - share
                 cell[(lower + 1) % BINS] += share
@@ -142,7 +150,7 @@ def _orientations(pixels: Bytes) -> Floats:
 
 def _dominant(grey: Floats, found: Ints) -> Floats:
     """The direction of the gradient at the descriptor's scale."""
-    smooth, (x, y) = cv2.GaussianBlur(grey, (0, 0), CELL * 0.7), found.T
+    smooth, (x, y) = cv2.GaussianBlur(grey, (0, 0), _ANGLE_BLUR), found.T
     angles = np.arctan2(smooth[y + 1, x] - smooth[y - 1, x], smooth[y, x + 1] - smooth[y, x - 1])
     return np.asarray(angles, np.float32)
 
@@ -155,7 +163,7 @@ def _describe(cells: Floats, found: Ints, angles: Floats) -> Floats:
         cos, sin, descriptor = np.cos(angles[point]), np.sin(angles[point]), descriptors[point]
         turn = np.float32(angles[point] * BINS / np.pi + 2 * BINS)
         shift, share = int(turn), turn - np.float32(int(turn))
-        for cell in range(16):
+        for cell in range(_CELLS):
             u, v = (cell % 4 - 1.5) * CELL, (cell // 4 - 1.5) * CELL
             x, y = found[point, 0] + cos * u - sin * v, found[point, 1] + sin * u + cos * v
             bins = cells[int(y + 0.5) // 2, int(x + 0.5) // 2]
@@ -163,7 +171,7 @@ def _describe(cells: Floats, found: Ints, angles: Floats) -> Floats:
                 lower, upper = bins[(at + shift) % BINS], bins[(at + shift + 1) % BINS]
                 descriptor[cell * BINS + at] = lower + share * (upper - lower)
         for ceiling in (np.float32(_CLIP), np.float32(1)):
-            energy = np.float32(_NOISE**2 * LENGTH if ceiling < 1 else 0.05)
+            energy = np.float32(_NOISE**2 * LENGTH if ceiling < 1 else _LEAST_ENERGY)
             for at in range(LENGTH):
                 energy += descriptor[at] * descriptor[at]
             scale = np.float32(1) / np.sqrt(energy)

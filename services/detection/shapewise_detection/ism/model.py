@@ -10,14 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from shapewise_core.arrays import Bools, Bytes, Floats, Ints
+from shapewise_core.arrays import Bools, Bytes, Floats, Ints, size_of
 from shapewise_core.compute import parallel
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.vision import boxes as geometry
+from shapewise_core.vision.captions import INKS
 from shapewise_detection.detections import Box, Detection, Region
 from shapewise_detection.ground_plane import GroundPlane
-from shapewise_detection.ism import segmentation, voting
+from shapewise_detection.ism import colours, segmentation, voting
 from shapewise_detection.ism.chamfer import Silhouettes
 from shapewise_detection.ism.codebook import COMPONENTS, Codebook
 from shapewise_detection.ism.interest_points import LENGTH, interest_points
@@ -30,7 +31,10 @@ MOST_LABELS = 32
 _LEAST_HYPOTHESES = 30
 _PIXELS_PER_HYPOTHESIS = 4000
 _SAME_OBJECT = 0.55  # Intersection over union.
-_PICTURED = 6
+_CLAIM = np.ones((5, 5), np.uint8)  # An object also takes the points this near its pixels.
+_FRAME_CORNERS = np.array([[[0, 0], [GRID, 0], [0, GRID], [GRID, GRID]]], float)
+_PICTURED, _PICTURED_GREY = 6, 160
+_SANE_POSE = (1e3, 1e3, 10, 7)
 
 
 class Config(BaseModel, frozen=True):
@@ -66,7 +70,7 @@ class ImplicitShapeModel:
     def find(self, pixels: Bytes, threshold: float, ground: GroundPlane | None) -> list[Detection]:
         """Accept the best hypothesis, take its pixels' votes from all others, and go on."""
         matches, found = self.propose(pixels)
-        size = pixels.shape[1], pixels.shape[0]
+        size = size_of(pixels)
         if ground:
             found = [each for each in found if ground.allows(self.box(each, size))]
         taken, free = np.zeros(pixels.shape[:2], bool), np.ones(len(matches.scales), bool)
@@ -87,9 +91,7 @@ class ImplicitShapeModel:
             boxes = np.array([self.box(found[index], size), *(each.box for each in accepted)])
             if (geometry.overlaps(boxes[:1], boxes[1:]) < _SAME_OBJECT).all():
                 accepted.append(self._segmented(found[index], -before, matches, pixels, taken))
-                free = ~cv2.dilate(taken.view(np.uint8), np.ones((5, 5), np.uint8))[places].view(
-                    bool
-                )
+                free = cv2.dilate(taken.view(np.uint8), _CLAIM)[places] == 0
         return accepted
 
     def propose(
@@ -98,7 +100,7 @@ class ImplicitShapeModel:
         """The image's words, and the modes of their votes."""
         points = interest_points(pixels, self.config.zoom, oriented=self.config.polar)
         matches = Matches(*points[:3], *self.codebook.match(points.descriptors))
-        size = pixels.shape[1], pixels.shape[0]
+        size = size_of(pixels)
         count = max(_LEAST_HYPOTHESES, size[0] * size[1] // _PIXELS_PER_HYPOTHESIS)
         found = voting.hypotheses(
             matches, self.occurrences, size, count, polar=self.config.polar, ignored=ignored
@@ -110,37 +112,32 @@ class ImplicitShapeModel:
         if self.config.chamfer:
             figure = segmentation.backproject(self.masks, *self._patches(found, matches))
             fit = self._silhouettes.best(self._colours(found, pixels), figure)
-        box = self.box(found, (pixels.shape[1], pixels.shape[0]))
+        box = self.box(found, size_of(pixels))
         return Evidence(found, matches, box, len(self.codebook.words), fit)
 
     def box(self, found: Hypothesis, size: tuple[int, int]) -> Box:
         """Around the box of the shape that its votes' sources have, turned by its angle."""
-        aspect = np.average(
-            self.aspects[self.occurrences.sources[found.occurrences]], weights=found.weights
-        )
+        sources = self.occurrences.sources[found.occurrences]
+        aspect = np.average(self.aspects[sources], weights=found.weights)
         halves = 2.0 ** (found.pose[2] + np.array([aspect, -aspect]) / 2) / 2
         halves = abs(np.cos(found.pose[3])) * halves + abs(np.sin(found.pose[3])) * halves[::-1]
-        box = geometry.clipped(
-            np.concatenate([found.pose[:2] - halves, found.pose[:2] + halves]), size
-        )
+        centre = found.pose[:2]
+        box = geometry.clipped(np.concatenate([centre - halves, centre + halves]), size)
         return float(box[0]), float(box[1]), float(box[2]), float(box[3])
 
     def _segmented(
         self, found: Hypothesis, score: float, matches: Matches, pixels: Bytes, taken: Bools
     ) -> Detection:
         """Also marks the object's pixels as `taken`."""
-        config, size = self.config, (pixels.shape[1], pixels.shape[0])
+        config, size = self.config, size_of(pixels)
         patches = self._patches(found, matches)
         figure = segmentation.backproject(self.masks, *patches)
         if config.masked:
-            figure = segmentation.with_colours(figure, self._colours(found, pixels))
+            figure = colours.sharpened(figure, self._colours(found, pixels))
         mapping = segmentation.to_image(found.pose, config.extent)
-        corners = cv2.transform(
-            np.array([[[0, 0], [GRID, 0], [0, GRID], [GRID, GRID]]], float), mapping
-        )[0]
-        x0, y0, x1, y1 = geometry.clipped(
-            np.rint([*corners.min(0), *corners.max(0)]).astype(int), size
-        ).tolist()
+        corners = cv2.transform(_FRAME_CORNERS, mapping)[0]
+        around = np.rint([*corners.min(0), *corners.max(0)]).astype(int)
+        x0, y0, x1, y1 = geometry.clipped(around, size).tolist()
         mapping[:, 2] -= x0, y0
         figure = np.asarray(cv2.warpAffine(figure, mapping, (x1 - x0, y1 - y0)), np.float32)
         figure[taken[y0:y1, x0:x1]] = 0
@@ -169,9 +166,8 @@ class ImplicitShapeModel:
         if self.config.transfer == "values":
             return spread(annotations) / (spread(np.ones(1)) + 1e-9)
         labels = np.unique(annotations[masks > 0])[:MOST_LABELS]
-        return np.asarray(
-            labels[np.argmax([spread(annotations == each) for each in labels], axis=0)]
-        )
+        votes = [spread(annotations == each) for each in labels]
+        return np.asarray(labels[np.argmax(votes, axis=0)])
 
     def _patches(self, found: Hypothesis, matches: Matches) -> tuple[Floats, Ints]:
         return segmentation.patches(found, matches, self.occurrences, self.config.extent)
@@ -187,21 +183,22 @@ class ImplicitShapeModel:
     def stored(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
         arrays = self.codebook._asdict() | self.occurrences._asdict()
         arrays |= {name: getattr(self, name) for name in ("aspects", "annotations", "verifier")}
-        return arrays | {
-            "masks": np.rint(255 * self.masks).astype(np.uint8)
-        }, self.config.model_dump()
+        arrays["masks"] = np.rint(255 * self.masks).astype(np.uint8)
+        return arrays, self.config.model_dump()
 
     def picture(self) -> Bytes:
         """The mean mask, then where on the object each of the most telling words occurs."""
         seen, mean = self.occurrences, self.masks[::2].mean(axis=0)
-        ground = np.dstack([cv2.resize(mean, None, fx=2, fy=2) * 160] * 3).astype(np.uint8)
+        ground = np.dstack([cv2.resize(mean, None, fx=2, fy=2) * _PICTURED_GREY] * 3).astype(
+            np.uint8
+        )
         panels = [ground]
         for word in np.argsort(-self.verifier[: len(self.codebook.words)])[:_PICTURED]:
             own = np.arange(*seen.starts[2 * word : 2 * word + 2])
             places = segmentation.in_source(seen.poses[own], self.config.extent)
             panels.append(ground.copy())
             for place in np.rint(2 * places[:, :2]).astype(int).tolist():
-                cv2.circle(panels[-1], place, 2, (255, 230, 0), cv2.FILLED, cv2.LINE_AA)
+                cv2.circle(panels[-1], place, 2, INKS[0], cv2.FILLED, cv2.LINE_AA)
         return np.hstack(panels)
 
 
@@ -219,7 +216,7 @@ def load(file: ModelFile) -> ImplicitShapeModel:
     )
     in_order = (np.diff(seen.starts, prepend=0, append=len(sources)) >= 0).all()
     known = len(words) and len(sources) and 0 <= sources.min() <= sources.max() < len(masks)
-    if not (in_order and known and (abs(seen.poses).max(axis=0) < (1e3, 1e3, 10, 7)).all()):
+    if not (in_order and known and (abs(seen.poses).max(axis=0) < _SANE_POSE).all()):
         raise InvalidInputError("the model's occurrences do not fit its words and objects")
     return ImplicitShapeModel(
         config,

@@ -10,16 +10,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from shapewise_core.arrays import Bytes, Doubles, Floats, Ints
+from shapewise_core.arrays import Doubles, Floats, Ints
 from shapewise_core.compute.jit import kernel
 from shapewise_detection.ism.interest_points import RADIUS
 from shapewise_detection.ism.voting import Hypothesis, Matches, Occurrences
 
 GRID = 96
 _MOST_PATCHES = 250
-_COLOUR_BINS = 12
-_COLOUR_ROUNDS = 4
-_PRIOR_WEIGHT = 0.7
+_UNREACHED_WEIGHT = 0.004  # Of a source's whole mask, beside that of its patches.
 
 
 def to_image(pose: Floats, extent: float) -> Doubles:
@@ -72,57 +70,20 @@ def backproject(layers: Floats, patches: Floats, sources: Ints) -> Floats:
         x, y, from_x, from_y, radius, weight = patches[patch]
         across, down = round(from_x - x), round(from_y - y)
         whole[sources[patch]] += weight
-        left, right = (
-            max(int(x - radius) + 1, 0, -across),
-            min(int(x + radius) + 1, GRID, GRID - across),
-        )
-        for row in range(
-            max(int(y - radius) + 1, 0, -down), min(int(y + radius) + 1, GRID, GRID - down)
-        ):
-            source, rest = (
-                layers[sources[patch], row + down],
-                np.float32(1) - ((row - y) / radius) ** 2,
-            )
+        left = max(int(x - radius) + 1, 0, -across)
+        right = min(int(x + radius) + 1, GRID, GRID - across)
+        top = max(int(y - radius) + 1, 0, -down)
+        bottom = min(int(y + radius) + 1, GRID, GRID - down)
+        for row in range(top, bottom):
+            source = layers[sources[patch], row + down]
+            rest = np.float32(1) - ((row - y) / radius) ** 2
             for column in range(left, right):
                 share = weight * max(rest - ((column - x) / radius) ** 2, np.float32(0))
                 sums[row, column] += share * source[np.uint64(column + across)]
                 totals[row, column] += share
     for source in np.flatnonzero(whole):
-        share = whole[source] * np.float32(0.004)
+        share = whole[source] * np.float32(_UNREACHED_WEIGHT)
         for row, column in np.ndindex(GRID, GRID):
             sums[row, column] += share * layers[source, row, column]
             totals[row, column] += share
     return sums / totals
-
-
-def with_colours(figure: Floats, colours: Bytes) -> Floats:
-    """Sharpen p(figure) by the colours that it finds likelier on the object than around it.
-
-    The paper stops at the top-down estimate, which cannot follow a leg that it has not seen.
-    """
-    lab = cv2.cvtColor(colours, cv2.COLOR_RGB2Lab).astype(np.float32)
-    cells = np.clip((lab - [0, 128, 128]) * [1 / 256, 1 / 96, 1 / 96] + [0, 0.5, 0.5], 0, 0.999)
-    bins = (cells * _COLOUR_BINS).astype(int) @ [_COLOUR_BINS**2, _COLOUR_BINS, 1]
-    # A leg or a tail just beside the estimate must not teach the ground its colour.
-    clear = 1 - np.minimum(5 * cv2.GaussianBlur(figure, (0, 0), 2.0), 1)
-    prior = _PRIOR_WEIGHT * _logit(np.clip(cv2.GaussianBlur(figure, (0, 0), 1.0), 0.01, 0.97))
-    belief = np.asarray(figure > 0.6, np.float32)
-    for _ in range(_COLOUR_ROUNDS):
-        inside, outside = (_histogram(bins, weights) for weights in (belief, (1 - belief) * clear))
-        agreement = 2 * cv2.GaussianBlur(belief, (0, 0), 1.2) - 1
-        odds = prior + np.log(inside / outside)[bins] + 1.5 * agreement
-        belief = (1 / (1 + np.exp(-odds))).astype(np.float32)
-    return belief
-
-
-def _histogram(bins: NDArray[Any], weights: NDArray[Any]) -> Doubles:
-    counts = np.bincount(bins.ravel(), weights.ravel(), _COLOUR_BINS**3).reshape(
-        (_COLOUR_BINS,) * 3
-    )
-    blur = np.eye(_COLOUR_BINS) + 0.15 * (np.eye(_COLOUR_BINS, k=1) + np.eye(_COLOUR_BINS, k=-1))
-    smooth = (blur @ (blur @ counts @ blur).reshape(_COLOUR_BINS, -1)).ravel()
-    return np.asarray(smooth / (smooth.sum() + 1e-9) + 1e-4)
-
-
-def _logit(chances: NDArray[Any]) -> Floats:
-    return np.asarray(np.log(chances / (1 - chances)), np.float32)

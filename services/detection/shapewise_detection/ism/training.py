@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.svm import LinearSVC
 
-from shapewise_core.arrays import Bytes, Doubles, Floats, Ints
+from shapewise_core.arrays import Doubles, Floats, Ints, size_of
 from shapewise_core.compute import parallel, progress
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.vision import boxes as geometry
 from shapewise_detection.examples import Example
-from shapewise_detection.ism import segmentation
 from shapewise_detection.ism.codebook import Codebook
-from shapewise_detection.ism.interest_points import LEVELS_PER_OCTAVE, interest_points
+from shapewise_detection.ism.interest_points import interest_points
 from shapewise_detection.ism.model import MOST_LABELS, Config, ImplicitShapeModel
+from shapewise_detection.ism.objects import Object, framed
 from shapewise_detection.ism.segmentation import GRID
 from shapewise_detection.ism.voting import SIZES, Occurrences
 from shapewise_detection.scenes import scenes
@@ -28,28 +27,23 @@ OPTIONS = ("rotation", "chamfer", "transfer")
 _MOST_OBJECTS = 250
 _MOST_PER_WORD = 90
 _LEAST_POINTS = 200
-_RIM = 0.05  # Of the object's size: points this far outside it still count as its own.
 _SMALLEST_SHARE = 0.6  # Of the smaller training objects: the smallest that is looked for.
+_SMALLER_PERCENTILE = 10
+_SMALLEST_SEEN = 0.8 * SIZES[1]  # Its size on the pyramid's first level.
+_ZOOMS = (0.6, 1.26)
+_FRAME_MARGIN, _FRAMED_PERCENTILE, _MOST_EXTENT = 1.25, 95, 10
 _SCENES = 700
+_BACKGROUND_SCENES = 60
+_BACKGROUND_ODDS = 4  # Of a point's lying off the objects, before its word is known.
+_VOTE_SCALE = 10
 _TRUE, _FALSE = 0.6, 0.5  # Intersections over union.
-_COST = 0.005
-
-
-class _Object(NamedTuple):
-    """A training object, or its mirror image, in its own frame."""
-
-    descriptors: Floats
-    poses: Floats
-    mask: Floats
-    annotation: Ints
-    aspect: float
+_COST, _TRUE_WEIGHT = 0.005, 3
 
 
 def faults(examples: Sequence[Example], recipe: ShapeRecipe) -> list[str]:
     """Options that need what the data set lacks."""
     found = []
-    masks = sum(mask is not None for each in examples for mask in each.masks)
-    if recipe.chamfer and masks < FEWEST_BOXES:
+    if recipe.chamfer and (masks := _mask_count(examples)) < FEWEST_BOXES:
         found.append(f"chamfer needs masks for {FEWEST_BOXES} objects, and {masks} have one")
     maps = [each for each in examples if each.annotation is not None]
     if recipe.transfer and (count := sum(len(each.boxes) for each in maps)) < FEWEST_BOXES:
@@ -65,24 +59,16 @@ def faults(examples: Sequence[Example], recipe: ShapeRecipe) -> list[str]:
 def learn(examples: Sequence[Example], recipe: ShapeRecipe) -> ImplicitShapeModel:
     """The verifier learns from hypotheses for which an object's own occurrences were left out."""
     random = np.random.default_rng(recipe.seed)
-    masked = sum(mask is not None for each in examples for mask in each.masks) >= FEWEST_BOXES
+    masked = _mask_count(examples) >= FEWEST_BOXES
     chosen = list(_usable(examples, masked=masked, mapped=bool(recipe.transfer)))
     chosen = [chosen[at] for at in np.sort(random.permutation(len(chosen))[:_MOST_OBJECTS])]
-    sides = np.array([np.diff(examples[at].boxes[n].reshape(2, 2), axis=0)[0] for at, n in chosen])
-    sizes = np.sqrt(sides.prod(axis=1))
-    config = Config(
-        zoom=np.clip(SIZES[1] * 0.8 / (_SMALLEST_SHARE * np.percentile(sizes, 10)), 0.6, 1.26),
-        extent=min(1.25 * np.percentile(sides.max(axis=1) / sizes, 95), 10),
-        polar=recipe.rotation,
-        masked=masked,
-        chamfer=recipe.chamfer,
-        transfer=recipe.transfer,
-    )
+    config = _config(np.array([examples[at].boxes[n] for at, n in chosen]), masked, recipe)
+
     # Objects are seen at slightly different sizes, so that the words do not know only three.
     tasks = [(*each, flip, random.random()) for each in chosen for flip in (False, True)]
     with progress.portion(0, 0.1):
         objects = parallel.map(
-            lambda task: _object(examples[task[0]], *task[1:], config),
+            lambda task: framed(examples[task[0]], *task[1:], config),
             tasks,
             stage="finding points",
         )
@@ -91,79 +77,52 @@ def learn(examples: Sequence[Example], recipe: ShapeRecipe) -> ImplicitShapeMode
         raise InvalidInputError("the objects have too little contrast for interest points")
     codebook = Codebook.learn(descriptors, random)
     staged = scenes(examples, _SCENES, random, turned=recipe.rotation)
+    words = codebook.match(descriptors)[0][:, 0]
+    annotations = [each.annotation for each in objects if recipe.transfer]
     model = ImplicitShapeModel(
         config,
         codebook,
-        _occurrences(
-            objects,
-            codebook.match(descriptors)[0][:, 0],
-            _background(staged, codebook, config),
-            random,
-        ),
-        np.array([each.mask for each in objects]),
-        np.array([each.aspect for each in objects], np.float32),
-        np.array([each.annotation for each in objects if recipe.transfer], np.int32).reshape(
-            -1, GRID, GRID
-        ),
-        np.zeros(0, np.float32),
+        _occurrences(objects, words, _background(staged, codebook, config), random),
+        masks=np.array([each.mask for each in objects]),
+        aspects=np.array([each.aspect for each in objects], np.float32),
+        annotations=np.array(annotations, np.int32).reshape(-1, GRID, GRID),
+        verifier=np.zeros(0, np.float32),
     )
     owners = [examples[at].name for at, _ in chosen]
     with progress.portion(0.2, 1):
         return replace(model, verifier=_verifier(model, staged, owners))
 
 
+def _mask_count(examples: Sequence[Example]) -> int:
+    return sum(mask is not None for each in examples for mask in each.masks)
+
+
 def _usable(
     examples: Sequence[Example], *, masked: bool, mapped: bool
 ) -> Iterator[tuple[int, int]]:
+    """The example and the box of each object that has the mask and the map that are needed."""
     for at, example in enumerate(examples):
-        for index in range(
-            len(example.boxes) if example.annotation is not None or not mapped else 0
-        ):
+        if mapped and example.annotation is None:
+            continue
+        for index in range(len(example.boxes)):
             if not masked or example.masks[index] is not None:
                 yield at, index
 
 
-def _object(example: Example, index: int, flip: bool, phase: float, config: Config) -> _Object:
-    box = example.boxes[index]
-    sides, centre = box[2:] - box[:2], (box[:2] + box[2:]) / 2
-    size, seen_size = np.sqrt(sides.prod()), SIZES[1] / 2 ** (phase / LEVELS_PER_OCTAVE)
-    mapping = segmentation.to_image(
-        np.array([*centre, np.log2(size), 0], np.float32), config.extent
+def _config(boxes: Doubles, masked: bool, recipe: ShapeRecipe) -> Config:
+    """A pyramid that reaches the smaller of these objects, and a frame that holds the longer."""
+    sides = boxes[:, 2:] - boxes[:, :2]
+    sizes = np.sqrt(sides.prod(axis=1))
+    smallest = _SMALLEST_SHARE * np.percentile(sizes, _SMALLER_PERCENTILE)
+    longest = np.percentile(sides.max(axis=1) / sizes, _FRAMED_PERCENTILE)
+    return Config(
+        zoom=np.clip(_SMALLEST_SEEN / smallest, *_ZOOMS),
+        extent=min(_FRAME_MARGIN * longest, _MOST_EXTENT),
+        polar=recipe.rotation,
+        masked=masked,
+        chamfer=recipe.chamfer,
+        transfer=recipe.transfer,
     )
-    if flip:
-        mapping = mapping @ [[-1, 0, GRID - 1], [0, 1, 0], [0, 0, 1]]
-    figure = np.zeros(example.pixels.shape[:2], np.float32)
-    x0, y0, x1, y1 = np.rint(box).astype(int)
-    figure[y0:y1, x0:x1] = 1
-    mask = example.masks[index] if config.masked else figure
-    framed = segmentation.in_frame(np.asarray(mask, np.float32), mapping)
-    values = figure if example.annotation is None else example.annotation.astype(np.float32)
-    annotation = segmentation.in_frame(values, mapping, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)
-
-    crop, zoom = _crop(example.pixels, centre, config.extent * size, flip), seen_size / size
-    points = interest_points(crop, zoom, oriented=config.polar, levels=LEVELS_PER_OCTAVE)
-    offsets = (centre - np.rint(centre)) * [-1 if flip else 1, 1] + len(crop) / 2 - points.places
-    cells = np.clip(GRID / 2 - offsets * GRID / (config.extent * size), 0, GRID - 1).astype(int)
-    rim = 2 * round(_RIM * GRID / config.extent) + 1
-    own = cv2.dilate(framed, np.ones((rim, rim), np.uint8))[cells[:, 1], cells[:, 0]] > 0.5
-    turned = (offsets @ [1, 1j]) * np.exp(-1j * points.angles) / points.scales
-    poses = np.column_stack(
-        [turned.real, turned.imag, np.log2(size / points.scales), -points.angles]
-    )
-    aspect = float(np.log2(sides[0] / sides[1]))
-    return _Object(
-        points.descriptors[own], poses[own].astype(np.float32), framed, annotation, aspect
-    )
-
-
-def _crop(pixels: Bytes, centre: Doubles, side: float, flip: bool) -> Bytes:
-    """A square about the nearest pixel corner, with the border repeated beyond the picture."""
-    steps = np.arange(-(half := int(side / 2) + 1), half)
-    columns, rows = (
-        np.clip(round(at) + steps, 0, end - 1)
-        for at, end in zip(centre, pixels.shape[1::-1], strict=True)
-    )
-    return np.asarray(pixels[np.ix_(rows, columns[::-1] if flip else columns)])
 
 
 def _background(staged: Sequence[Example], codebook: Codebook, config: Config) -> Doubles:
@@ -176,24 +135,25 @@ def _background(staged: Sequence[Example], codebook: Codebook, config: Config) -
         words, shares = codebook.match(points.descriptors[~np.any(within.all(axis=2), axis=1)])
         return np.bincount(words.ravel(), shares.ravel(), len(codebook.words))
 
-    total = np.sum(parallel.map(counts, staged[:: len(staged) // 60 + 1]), axis=0) + 1
+    some = staged[:: len(staged) // _BACKGROUND_SCENES + 1]
+    total = np.sum(parallel.map(counts, some), axis=0) + 1
     return np.asarray(total / total.sum())
 
 
 def _occurrences(
-    objects: Sequence[_Object], words: Ints, background: Doubles, random: np.random.Generator
+    objects: Sequence[Object], words: Ints, background: Doubles, random: np.random.Generator
 ) -> Occurrences:
     """A vote weighs p(object | word) over the word's occurrences."""
     counts = np.bincount(words, minlength=len(background))
     order = random.permutation(len(words))
     order = order[np.argsort(words[order], kind="stable")]
-    order = order[
-        np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts) < _MOST_PER_WORD
-    ]
+    rank_in_word = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
+    order = order[rank_in_word < _MOST_PER_WORD]
     kept, on_object = np.minimum(counts, _MOST_PER_WORD), counts / counts.sum()
-    sources = np.repeat(
-        np.arange(len(objects), dtype=np.int32), [len(each.poses) for each in objects]
-    )
+    worth = _VOTE_SCALE * on_object / (on_object + _BACKGROUND_ODDS * background)
+
+    points = [len(each.poses) for each in objects]
+    sources = np.repeat(np.arange(len(objects), dtype=np.int32), points)
     poses = np.vstack([each.poses for each in objects])
     lists = 2 * words + sources % 2
     order = order[np.lexsort((poses[order, 0], lists[order]))]
@@ -201,23 +161,21 @@ def _occurrences(
         np.searchsorted(lists[order], np.arange(2 * len(counts) + 1)).astype(np.int32),
         poses[order],
         sources[order],
-        (10 * on_object / (on_object + 4 * background) / np.maximum(kept, 1)).astype(np.float32),
+        (worth / np.maximum(kept, 1)).astype(np.float32),
     )
 
 
 def _verifier(model: ImplicitShapeModel, staged: Sequence[Example], owners: list[str]) -> Floats:
     def judged(scene: Example) -> list[tuple[Doubles, bool]]:
         first = owners.index(scene.name) if scene.name in owners else 0
-        matches, found = model.propose(
-            scene.pixels, (2 * first, 2 * (first + owners.count(scene.name)))
-        )
-        size, free = scene.pixels.shape[1::-1], np.ones(len(matches.scales), bool)
-        boxes = np.array([model.box(each, (size[0], size[1])) for each in found]).reshape(-1, 4)
+        own_sources = 2 * first, 2 * (first + owners.count(scene.name))  # Each has a mirror image.
+        matches, found = model.propose(scene.pixels, own_sources)
+        size, free = size_of(scene.pixels), np.ones(len(matches.scales), bool)
+        boxes = np.array([model.box(each, size) for each in found]).reshape(-1, 4)
         overlaps = geometry.overlaps(boxes, scene.boxes)
         true = {int(column.argmax()) for column in overlaps.T if (column >= _TRUE).any()}
-        unsure = geometry.intersections(boxes, scene.avoided).sum(axis=1) > _FALSE * geometry.areas(
-            boxes
-        )
+        avoided = geometry.intersections(boxes, scene.avoided).sum(axis=1)
+        unsure = avoided > _FALSE * geometry.areas(boxes)
         false = np.flatnonzero((overlaps < _FALSE).all(axis=1) & ~unsure).tolist()
         return [
             (model.evidence(found[at], matches, scene.pixels).cues(free), at in true)
@@ -229,7 +187,6 @@ def _verifier(model: ImplicitShapeModel, staged: Sequence[Example], owners: list
         raise InvalidInputError(
             "the objects are too unlike each other to be found by one another's votes"
         )
-    svm = LinearSVC(
-        C=_COST, fit_intercept=False, class_weight={True: 3, False: 1}, dual=False, tol=1e-3
-    )
+    weights = {True: _TRUE_WEIGHT, False: 1}
+    svm = LinearSVC(C=_COST, fit_intercept=False, class_weight=weights, dual=False, tol=1e-3)
     return np.asarray(svm.fit(*zip(*rows, strict=True)).coef_[0], np.float32)

@@ -12,8 +12,9 @@ from shapewise_detection.ism.voting import SIZES, Hypothesis, Matches
 
 _CELLS = 5
 _SUMS = 5
-_BAG_SCALE = 0.2
-_CONSTANT = 10.0
+_CELLS_PER_SIZE = 0.8  # The share of the grid of cells that the object's size spans.
+# These bring the cues to like ranges, since the SVM penalises all weights alike.
+_BAG_SCALE, _CROWDING_SCALE, _POINTS_DIVISOR, _FIT_SCALE, _CONSTANT = 0.2, 0.5, 20, 15, 10.0
 
 
 def cue_count(words: int) -> int:
@@ -33,24 +34,32 @@ class Evidence:
         places = matches.places[slice(*in_scale)]
         inside = in_scale[0] + np.flatnonzero(((places > box[:2]) & (places < box[2:])).all(axis=1))
         present = np.bincount(matches.words[inside].ravel(), matches.shares[inside].ravel(), words)
-        self._bag, self._crowding = _BAG_SCALE * np.sqrt(present), np.sqrt(len(inside)) / 2
+        self._bag = _BAG_SCALE * np.sqrt(present)
+        self._crowding = _CROWDING_SCALE * np.sqrt(len(inside))
 
         offsets = (matches.places[found.points] - found.pose[:2]) @ [1, 1j]
         offsets *= np.exp(-1j * found.pose[3]) / size
         x, y = offsets.real * (-1 if found.mirrored else 1), offsets.imag
-        column, row = np.clip((np.array([x, y]) * 0.8 + 0.5) * _CELLS, 0, _CELLS - 1).astype(int)
+        shares = np.array([x, y]) * _CELLS_PER_SIZE + 0.5
+        column, row = np.clip(shares * _CELLS, 0, _CELLS - 1).astype(int)
         self._cells = row * _CELLS + column
 
     def cues(self, free: Bools) -> Doubles:
         """Only the `free` points, which no accepted object has claimed, give support."""
         found = self._found
         weights = found.weights * free[found.points]
-        by_point = np.sqrt(np.bincount(found.points, weights)).sum() / 20
+        by_point = np.sqrt(np.bincount(found.points, weights)).sum() / _POINTS_DIVISOR
         return np.concatenate(
             [
                 np.sqrt(np.bincount(found.words, weights, self._words)),
                 self._bag,
                 np.sqrt(np.bincount(self._cells, weights, _CELLS**2)),
-                [np.sqrt(weights.sum()), by_point, self._crowding, 15 * self._fit, _CONSTANT],
+                [
+                    np.sqrt(weights.sum()),
+                    by_point,
+                    self._crowding,
+                    _FIT_SCALE * self._fit,
+                    _CONSTANT,
+                ],
             ]
         )

@@ -15,9 +15,12 @@ SIZES = (40.0, 80.0)
 """A point takes part in an object whose size, on the point's own level, lies within these."""
 ANGLES = 12
 
-_BANDWIDTH = (0.14, 0.3, 0.5)
+_PLACE_BANDWIDTH, _SIZE_BANDWIDTH, _ANGLE_BANDWIDTH = 0.14, 0.3, 0.5
 """The kernel's radius: as a share of the hypothesis's size, in octaves, and in radians."""
-_BIN = 0.11
+_FINEST_MARGIN = 1.1  # Over the least size in which the finest points take part.
+_SIZE_SLACK = 1.2  # Beyond `SIZES`, and beyond the image's own size.
+_BIN = 0.11  # Of the hypothesis's size.
+_OWN_BIN_WEIGHT = 1.5  # Against each neighbour's, in smoothing.
 _BINS_PER_OCTAVE = 3
 _LEAST_SHARE = 0.1
 _LEAST_BINNED_SHARE = 0.22
@@ -73,8 +76,8 @@ def hypotheses(
     """The `count` strongest. Training leaves out a range of sources, those in the image."""
     if not len(matches.scales):
         return []
-    lowest = float(np.log2(matches.scales.min() * SIZES[0] * 1.1))
-    highest = max(float(np.log2(1.2 * np.sqrt(np.prod(size)))), lowest)
+    lowest = float(np.log2(matches.scales.min() * SIZES[0] * _FINEST_MARGIN))
+    highest = max(float(np.log2(_SIZE_SLACK * np.sqrt(np.prod(size)))), lowest)
     logs = lowest + np.arange((highest - lowest) * _BINS_PER_OCTAVE + 1) / _BINS_PER_OCTAVE
     pitches = (_BIN * 2**logs).astype(np.float32)
     columns, rows = (int(side / pitches[0]) + 2 for side in size)
@@ -82,8 +85,8 @@ def hypotheses(
     _accumulate(matches, occurrences, ignored, lowest, pitches, bins)
 
     padded = np.pad(bins, [(0, 0)] * 3 + [(1, 1)] * 2)
-    smooth = padded[..., :-2, :] + padded[..., 1:-1, :] * 1.5 + padded[..., 2:, :]
-    smooth = smooth[..., :-2] + smooth[..., 1:-1] * 1.5 + smooth[..., 2:]
+    smooth = padded[..., :-2, :] + padded[..., 1:-1, :] * _OWN_BIN_WEIGHT + padded[..., 2:, :]
+    smooth = smooth[..., :-2] + smooth[..., 1:-1] * _OWN_BIN_WEIGHT + smooth[..., 2:]
     peaks = _peaks(smooth, pitches)
     peaks = peaks[np.argsort(-smooth[*peaks.T], kind="stable")[:count]]
 
@@ -134,9 +137,8 @@ def _accumulate(
                     if angles > 1:
                         turn = (angle + seen.poses[at, 3]) * np.float32(ANGLES / (2 * np.pi))
                         view += int(turn + np.float32(2 * ANGLES + 0.5)) % ANGLES
-                    flat[
-                        np.uint64(((view * levels + level) * rows + int(y)) * columns + int(x))
-                    ] += weight
+                    cell = ((view * levels + level) * rows + int(y)) * columns + int(x)
+                    flat[np.uint64(cell)] += weight
 
 
 @kernel
@@ -154,10 +156,8 @@ def _peaks(density: Floats, pitches: Floats) -> Ints:
                     highest &= plane[v, u] <= value
             for other in range(max(level - 1, 0), min(level + 2, levels) if highest else 0):
                 ratio = pitches[level] / pitches[other]
-                v, u = (
-                    min(int((row + 0.5) * ratio), rows - 1),
-                    min(int((column + 0.5) * ratio), columns - 1),
-                )
+                v = min(int((row + 0.5) * ratio), rows - 1)
+                u = min(int((column + 0.5) * ratio), columns - 1)
                 for turn in range(angle - 1, angle + 2):
                     highest &= density[mirrored, turn % angles, other, v, u] <= value
             if highest and count < len(found):
@@ -181,11 +181,12 @@ def _gather(
     for point in range(len(matches.scales)):
         scale, angle = matches.scales[point], matches.angles[point]
         across, down = pose[0] - matches.places[point, 0], pose[1] - matches.places[point, 1]
-        if across**2 + down**2 > size**2 or not SIZES[0] / 1.2 < size / scale < SIZES[1] * 1.2:
+        in_scale = SIZES[0] / _SIZE_SLACK < size / scale < SIZES[1] * _SIZE_SLACK
+        if across**2 + down**2 > size**2 or not in_scale:
             continue
         cos, sin, log = np.cos(angle), np.sin(angle), pose[2] - np.log2(scale)
         x, y = (cos * across + sin * down) / scale, (cos * down - sin * across) / scale
-        reach = np.float32(_GATHERING * _BANDWIDTH[0]) * size / scale
+        reach = np.float32(_GATHERING * _PLACE_BANDWIDTH) * size / scale
         for match in range(matches.words.shape[1]):
             word, share = matches.words[point, match], matches.shares[point, match]
             if share < _LEAST_SHARE:
@@ -200,20 +201,14 @@ def _gather(
                 turn -= np.float32(2 * np.pi) * np.rint(turn * np.float32(0.5 / np.pi))
                 # Written whether or not it counts, which is cheaper than a branch.
                 slot = np.uint64(count)
-                votes[0, slot], votes[1, slot] = (
-                    scale * (cos * dx - sin * dy),
-                    scale * (sin * dx + cos * dy),
-                )
-                votes[2, slot], votes[3, slot], weights[slot] = (
-                    larger,
-                    turn,
-                    share * seen.weights[word],
-                )
+                votes[0, slot] = scale * (cos * dx - sin * dy)
+                votes[1, slot] = scale * (sin * dx + cos * dy)
+                votes[2, slot], votes[3, slot] = larger, turn
+                weights[slot] = share * seen.weights[word]
                 support[slot, 0], support[slot, 1], support[slot, 2] = point, word, at
-                near = (dx * dx + dy * dy < reach * reach) & (
-                    abs(turn) < _GATHERING * _BANDWIDTH[2]
-                )
-                near &= abs(larger) < _GATHERING * _BANDWIDTH[1]
+                near = dx * dx + dy * dy < reach * reach
+                near &= abs(turn) < _GATHERING * _ANGLE_BANDWIDTH
+                near &= abs(larger) < _GATHERING * _SIZE_BANDWIDTH
                 count += near & ((source < ignored[0]) | (source >= ignored[1]))
                 at += np.uint64(1)
     return votes, support[:count], weights[:count]
@@ -225,8 +220,9 @@ def _mean_shift(votes: Floats, weights: Floats, pose: Floats) -> Floats:
     counted, xs, ys, logs, angles = np.zeros_like(weights), votes[0], votes[1], votes[2], votes[3]
     x = y = log = angle = np.float32(0)
     for _ in range(_MOST_SHIFTS):
-        by_place = np.float32(1 / (_BANDWIDTH[0] * 2 ** (pose[2] + log)) ** 2)
-        by_size, by_angle = np.float32(1 / _BANDWIDTH[1] ** 2), np.float32(1 / _BANDWIDTH[2] ** 2)
+        by_place = np.float32(1 / (_PLACE_BANDWIDTH * 2 ** (pose[2] + log)) ** 2)
+        by_size = np.float32(1 / _SIZE_BANDWIDTH**2)
+        by_angle = np.float32(1 / _ANGLE_BANDWIDTH**2)
         total = across = down = larger = turned = np.float32(0)
         for vote in range(len(weights)):
             apart = ((xs[vote] - x) ** 2 + (ys[vote] - y) ** 2) * by_place

@@ -8,7 +8,7 @@ from shapewise_core.media import svg
 from shapewise_core.media.class_images import encode_palette_png
 from shapewise_core.media.images import encode_png
 from shapewise_core.media.npz import encode_npz
-from shapewise_core.vision.drawing import PIXELS_PER_WIDTH
+from shapewise_core.vision.drawing import line_width, stroke
 from shapewise_facade_parser.legend import UNLABELLED
 from shapewise_facade_parser.measures import Element
 from shapewise_facade_parser.merits.source import working_scale
@@ -16,7 +16,6 @@ from shapewise_facade_parser.parsing import Facade
 from shapewise_facade_parser.views import Size, View
 
 _TINT = 0.35
-_FRACTION_BITS = 4
 
 
 def label_values(facade: Facade, size: Size) -> Bytes:
@@ -35,15 +34,12 @@ def overlay_png(facade: Facade) -> bytes:
     """The photo tinted by class, with each element outlined."""
     colours, size = facade.legend.colours, facade.photo.size
     tints = facade.view.unwarp(colours[facade.labels], size)
-    picture = cv2.addWeighted(facade.photo.full_size(), 1 - _TINT, tints, _TINT, 0)
-    width = max(1, round(max(size) / PIXELS_PER_WIDTH))
+    tinted = cv2.addWeighted(facade.photo.full_size(), 1 - _TINT, tints, _TINT, 0)
+    picture = np.asarray(tinted, np.uint8)
     for element in facade.survey.elements:
-        corners = np.rint((facade.view.outlines(element.box) - 0.5) * (1 << _FRACTION_BITS))
-        ink = colours[element.kind].tolist()
-        cv2.polylines(
-            picture, [corners.astype(np.int32)], True, ink, width, cv2.LINE_AA, _FRACTION_BITS
-        )
-    return encode_png(np.asarray(picture, np.uint8))
+        corners = facade.view.outlines(element.box) - 0.5
+        stroke(picture, corners, colours[element.kind].tolist(), line_width(size), closed=True)
+    return encode_png(picture)
 
 
 def drawing_svg(facade: Facade) -> bytes:

@@ -11,8 +11,9 @@ from shapewise_core.compute import parallel
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.losses import softplus
 from shapewise_core.learning.model_file import ModelFile
-from shapewise_core.vision.curve_maps import crests, resized
+from shapewise_core.vision.curve_maps import crests
 from shapewise_core.vision.histograms import TEXTONS
+from shapewise_core.vision.resizing import resized
 from shapewise_core.vision.sampling import Level, blurred
 from shapewise_core.vision.spectral import spectral_gradient
 from shapewise_core.vision.textons import RESPONSES

@@ -10,7 +10,7 @@ from shapewise_core.compute import parallel
 from shapewise_core.learning.losses import sigmoid
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.learning.network.inference import Predictor
-from shapewise_core.vision.curve_maps import resized
+from shapewise_core.vision.resizing import resized
 from shapewise_core.vision.sampling import blurred
 
 AXIS, RADIUS, OUTLINE = range(3)
