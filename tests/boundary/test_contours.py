@@ -126,7 +126,7 @@ def test_the_linear_program_agrees_on_a_photo(datasets, closed):
 def test_refusals(monkeypatch):
     with pytest.raises(InvalidInputError, match="height, width"):
         from_edges(np.zeros((4, 4, 3), np.float32))
-    with pytest.raises(InvalidInputError, match="sweep or lp"):
+    with pytest.raises(InvalidInputError, match="one of sweep, lp"):
         group(from_edges(ring()), method="greedy")
     monkeypatch.setattr(settings(), "max_lp_segments", 5)
     with pytest.raises(TooLargeError, match="SHAPEWISE_MAX_LP_SEGMENTS"):

@@ -34,9 +34,8 @@ class Supervisor:
 
     def __enter__(self) -> Self:
         for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if (
-                stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN
-            ):  # Not under nohup.
+            under_nohup = stop == signal.SIGHUP and signal.getsignal(stop) == signal.SIG_IGN
+            if not under_nohup:
                 signal.signal(stop, lambda *_: self._stopping.set())
         for name in reversed(self._commands):
             self._start(name)

@@ -18,7 +18,7 @@ from shapewise_core.arrays import Bools, Doubles, Floats
 from shapewise_core.compute import parallel, progress
 from shapewise_descriptor import tracking, views
 from shapewise_descriptor.description import Description, Kind, Recipe, describe
-from shapewise_descriptor.views import Image, View
+from shapewise_descriptor.views import WORKING_SIDE, Image, View
 
 RECIPES: dict[Kind, Recipe] = {
     "sid": Recipe("sid", radius=128),
@@ -26,8 +26,6 @@ RECIPES: dict[Kind, Recipe] = {
     "sift": Recipe("sift", radius=20),
 }
 """What suits matching for each kind. The first serves it best."""
-WORKING_SIDE = 1024
-"""The longer side at which matches are sharpened, by default."""
 SEARCH_SIDE = 448
 """The longer side at which descriptors are compared."""
 LEAST_SCORE = 0.75

@@ -9,11 +9,15 @@ import numpy as np
 from shapewise_core.arrays import Bools, Bytes, Doubles, Floats
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.images import Photo, check_pixels
+from shapewise_core.settings import check_limit
 from shapewise_core.vision.resizing import NEAREST, resized
 from shapewise_descriptor.dense.segmentation import Mask
 
 Size = tuple[int, int]
 """Width and height."""
+
+WORKING_SIDE = 1024
+"""The longer side at which matches, flow and depth are worked out, by default."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,11 @@ class View:
 
         mask = None if source.mask is None else warp(source.mask, cv2.INTER_NEAREST)
         return type(self)(warp(source.pixels, cv2.INTER_LINEAR), to_input, self.input_size, mask)
+
+    def check_room(self, what: str, channels: int) -> None:
+        """Refuse an answer of so many float32 maps and a mask, if the input makes it too large."""
+        size = (4 * channels + 1) * self.input_size[0] * self.input_size[1]
+        check_limit("max_answer_bytes", size, f"the {what} would take {{}} bytes")
 
     def seen(self) -> Bools:
         """Which of the pixels lie in the input."""

@@ -18,6 +18,8 @@ NOT_BUILDING = ("sky", "outside")
 SURFACES = ("wall", "roof", *NOT_BUILDING)
 """What elements stand on or against."""
 
+_IN_LINE = 0.4
+"""Two spans are in line if they share this much of the shorter."""
 _SLIGHTEST_ROW = 0.12
 """A row of openings with less than this share of the median row's area is no floor."""
 _SAME_FLOOR = 0.45
@@ -147,7 +149,7 @@ def _bands(spans: Ints, weights: Ints) -> tuple[Doubles, Doubles]:
     order = np.argsort(spans.sum(axis=1), kind="stable")
     for (start, stop), weight in zip(spans[order].tolist(), weights[order].tolist(), strict=True):
         low, high, total = bands[-1] if bands else (0, 0, 0)
-        if min(high, stop) - max(low, start) > 0.4 * min(high - low, stop - start):
+        if min(high, stop) - max(low, start) > _IN_LINE * min(high - low, stop - start):
             share = weight / (total + weight)
             bands[-1] = [low + share * (start - low), high + share * (stop - high), total + weight]
         else:
@@ -167,5 +169,5 @@ def _nearest(spans: Ints, bands: Doubles) -> list[int | None]:
 
 def _only(spans: Ints, bands: Doubles) -> list[int | None]:
     """The band that a span lies in; none for one that lies between bands, or runs along several."""
-    inside = _overlaps(spans, bands) > 0.4 * np.minimum(np.diff(spans), np.diff(bands).T)
+    inside = _overlaps(spans, bands) > _IN_LINE * np.minimum(np.diff(spans), np.diff(bands).T)
     return [int(row.argmax()) if row.sum() == 1 else None for row in inside]

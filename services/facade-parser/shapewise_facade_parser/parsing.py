@@ -28,6 +28,8 @@ _LEAST_BUILT = 0.3
 """A column with less building than this share of a full one's lies beside it."""
 _SLIGHTEST_RUN = 0.05
 """So does a run of columns that holds less than this share of the building."""
+_ALL_BUILT = 0.95
+"""A building that spans this much of the width is not worth trimming to."""
 _LEAST_BUILDING = 0.2
 """A building that fills less of the picture than this is doubted in proportion."""
 
@@ -143,7 +145,7 @@ def _built_columns(merits: Floats, visible: Bytes | None, legend: Legend) -> tup
     runs = np.cumsum(~full)
     weighty = np.bincount(runs, masses * full) > _SLIGHTEST_RUN * masses.sum()
     built = np.flatnonzero(full & weighty[runs])
-    if not len(built) or built[-1] - built[0] > 0.95 * len(shares):
+    if not len(built) or built[-1] - built[0] > _ALL_BUILT * len(shares):
         return None
     return int(built[0]), int(built[-1]) + 1
 

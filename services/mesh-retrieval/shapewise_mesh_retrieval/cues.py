@@ -51,7 +51,7 @@ def outline(surface: Surface) -> Surface:
 
 def working_spectrum(surface: Surface) -> tuple[Surface, Spectrum]:
     """An `outline` with short edges, and its spectrum."""
-    length = _LONGEST_EDGE * np.sqrt(surface.face_areas.sum())
+    length = _LONGEST_EDGE * surface.size
     surface = refined(surface, length, most_vertices=3 * _VERTICES)
     return surface, spectrum_of(laplace_beltrami(surface, robust=True), EIGENPAIRS)
 
@@ -160,10 +160,8 @@ def _form(centres: Doubles, normals: Doubles, areas: Doubles) -> Floats:
 
     # Pairs of surface elements, after Wahl, Hillenbrand and Hirzinger's surflet-pair histograms.
     drawn = by_area(areas, _SAMPLES * 3 // 4)
-    points, directions = (
-        (centres[drawn] / size).astype(np.float32),
-        normals[drawn].astype(np.float32),
-    )
+    points = (centres[drawn] / size).astype(np.float32)
+    directions = normals[drawn].astype(np.float32)
     apart = cdist(points, points).astype(np.float32).ravel()
     heights = np.abs(directions @ points.T - (directions * points).sum(axis=1)[:, None]).ravel()
     parallel = np.abs(directions @ directions.T).ravel()

@@ -11,6 +11,7 @@ from shapewise_mesh_retrieval.surface import Surface, groups, tidy
 _ROOM = 1.25  # A surface that is only this much over is left alone.
 _DENSE = 25_000  # Down to about here, clustering vertices does no visible harm.
 
+_CELL_KEY = (1 << 42, 1 << 21, 1)  # Packs the three indices of a cell into one number.
 _collapsing = threading.Lock()  # fast_simplification keeps its mesh in global variables.
 
 
@@ -35,7 +36,7 @@ def simplified(surface: Surface, vertices: int) -> Surface:
 def _clustered(surface: Surface, cell: float) -> Surface:
     """Merge the vertices that are joined within one cell of a grid. Crude, but linear in time."""
     cells, ends = np.floor(surface.vertices / cell).astype(np.int64), surface.edges[0]
-    keys = cells @ (1 << 42, 1 << 21, 1)
+    keys = cells @ _CELL_KEY
     count, cluster = groups(ends[keys[ends[:, 0]] == keys[ends[:, 1]]], len(cells))
     sums = np.column_stack([np.bincount(cluster, axis, count) for axis in surface.vertices.T])
     return tidy(sums / np.bincount(cluster)[:, None], cluster[surface.faces])[0]
@@ -73,9 +74,8 @@ def refined(surface: Surface, length: float, *, most_vertices: int) -> Surface:
     """Halve edges, the longest first, until none is above `length` or the vertices run out."""
     while not surface.is_cloud and (room := most_vertices - len(surface.vertices)) > 0:
         ends, of_side, _ = surface.edges
-        lengths = np.linalg.norm(np.subtract(*surface.vertices[ends.T]), axis=1)
         # Rounded, so that equal edges are split in the same order whatever the file's precision.
-        lengths = (lengths / length).round(3)
+        lengths = (surface.edge_lengths / length).round(3)
         split = np.flatnonzero(lengths > max(1, lengths.max() / 1.6))
         if not len(split := split[np.argsort(-lengths[split], kind="stable")[:room]]):
             break
@@ -111,7 +111,7 @@ def _one_per_cell(cloud: Surface, count: int) -> Longs:
     points = cloud.vertices[::stride]
     offsets, cell = points - points.min(axis=0), np.ptp(points, axis=0).max() / 8
     for _ in range(8):
-        keys = (offsets / cell).astype(np.int64) @ (1 << 42, 1 << 21, 1)
+        keys = (offsets / cell).astype(np.int64) @ _CELL_KEY
         if 0.9 * count < len(chosen := np.unique(keys, return_index=True)[1]) < 1.1 * count:
             break
         cell *= max(0.3, np.sqrt(len(chosen) / count))

@@ -48,7 +48,7 @@ class ShapeContext:
 
 def shape_context(surface: Surface, field: Floats, *, radius: float = RADIUS) -> ShapeContext:
     """The context of an (N, D) field on a surface with faces."""
-    radii = radius * np.sqrt(surface.face_areas.sum()) * np.arange(1, RINGS + 1) / RINGS
+    radii = radius * surface.size * np.arange(1, RINGS + 1) / RINGS
     bins = _BIN * np.sqrt(radii * radii[-1])
     samples = polar_samples(surface, disc_means(surface, field, bins), radii, RAYS)
     waves = np.exp(-2j * np.pi * np.outer(np.arange(FREQUENCIES), np.arange(RAYS)) / RAYS) / RAYS

@@ -44,6 +44,11 @@ class Surface:
         squares: Doubles = np.einsum("fi,fi->f", self.area_vectors, self.area_vectors)
         return np.sqrt(squares)
 
+    @property
+    def size(self) -> float:
+        """The square root of the area: the length that pose does not change."""
+        return float(np.sqrt(self.face_areas.sum()))
+
     @cached_property
     def vertex_areas(self) -> Doubles:
         """A third of each adjoining face (equation 3.15)."""
@@ -57,6 +62,10 @@ class Surface:
         keys = np.minimum(start, end) * len(self.vertices) + np.maximum(start, end)
         keys, of_side, uses = np.unique(keys, return_inverse=True, return_counts=True)
         return np.column_stack(np.divmod(keys, len(self.vertices))), of_side, uses
+
+    @property
+    def edge_lengths(self) -> Doubles:
+        return np.asarray(np.linalg.norm(np.subtract(*self.vertices[self.edges[0].T]), axis=1))
 
     @cached_property
     def flat_faces(self) -> int:

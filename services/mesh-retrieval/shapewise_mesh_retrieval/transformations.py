@@ -39,7 +39,7 @@ def bend(surface: Surface, strength: float, random: Random) -> Surface:
         near_joint = np.exp(-(((distances - reach) / 0.03) ** 2)) + 1e-12
         joint = near_joint @ vertices / near_joint.sum()
         girth = near_joint @ np.linalg.norm(vertices - joint, axis=1) / near_joint.sum()
-        girth /= _size(surface)
+        girth /= surface.size
         if girth < 0.15:  # Nothing bends across a trunk.
             share = np.clip((reach - distances) / (2 * girth + 0.03) + 0.5, 0, 1)
             axis = np.cross(vertices[distances.argmin()] - joint, random.normal(size=3))
@@ -91,7 +91,7 @@ def topology(surface: Surface, strength: float, random: Random) -> Surface:
     for _ in range(max(1, round(3 * strength))):
         starts = random.choice(len(surface.vertices), 24)
         across = np.linalg.norm(surface.vertices[starts, None] - surface.vertices, axis=2)
-        across = across / _size(surface)
+        across = across / surface.size
         detour = np.where(across < 0.1, _from_vertex(surface, starts) / (across + 0.02), 0)
         start, end = np.unravel_index(detour.argmax(), detour.shape)
         surface = tidy(
@@ -119,22 +119,18 @@ def thin_out(cloud: Surface, strength: float, random: Random) -> Surface:
     return scale(Surface(cloud.vertices[kept], cloud.faces), 0, random)
 
 
-def _size(surface: Surface) -> float:
-    return float(np.sqrt(surface.face_areas.sum()))
-
-
 def _fine(surface: Surface) -> Surface:
-    return refined(surface, 0.06 * _size(surface), most_vertices=len(surface.vertices) + 2000)
+    return refined(surface, 0.06 * surface.size, most_vertices=len(surface.vertices) + 2000)
 
 
 def _any_vertex(surface: Surface, random: Random) -> int:
-    return int(random.choice(len(surface.vertices), p=surface.vertex_areas / _size(surface) ** 2))
+    return int(random.choice(len(surface.vertices), p=surface.vertex_areas / surface.size**2))
 
 
 def _from_vertex(surface: Surface, start: object) -> Doubles:
     """Path lengths over the root of the area. Other components count as 2 away."""
     ends = surface.edges[0]
-    lengths = np.linalg.norm(np.subtract(*surface.vertices[ends.T]), axis=1) / _size(surface)
+    lengths = surface.edge_lengths / surface.size
     graph = sparse.csr_array((lengths, tuple(ends.T)), shape=(len(surface.vertices),) * 2)
     return np.asarray(np.minimum(dijkstra(graph, directed=False, indices=start), 2))
 
@@ -151,5 +147,5 @@ def _from_an_extremity(surface: Surface, random: Random) -> Doubles:
 def _cut(surface: Surface, heights: Doubles, share: float) -> Surface:
     """Without the lowest faces, up to a share of the area."""
     order = np.argsort(heights[surface.faces].mean(axis=1))
-    kept: Bools = np.cumsum(surface.face_areas[order]) > share * _size(surface) ** 2
+    kept: Bools = np.cumsum(surface.face_areas[order]) > share * surface.size**2
     return tidy(surface.vertices, surface.faces[order[kept]])[0]

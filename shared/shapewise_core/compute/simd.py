@@ -128,6 +128,9 @@ if TYPE_CHECKING:
     def least(vector: Vector) -> np.float32:
         """The smallest of the lanes, none of which may be NaN."""
 
+    def total(vector: Vector) -> float:
+        """The sum of the lanes, in any order."""
+
     def sqrt(vector: Vector) -> Vector:
         """The square root of each lane."""
 
@@ -199,11 +202,12 @@ else:
 
         return _vector(number), generate
 
-    def _of_one_vector(name, result):
+    def _of_one_vector(name, result, first=(), fastmath=("nnan", "nsz")):
         def generate(context, builder, signature, arguments):
-            kind = ir.FunctionType(context.get_value_type(result), [_LLVM_VECTOR])
+            operands = [*first, *arguments]
+            kind = ir.FunctionType(context.get_value_type(result), [each.type for each in operands])
             function = cgutils.get_or_insert_function(builder.module, kind, name)
-            return builder.call(function, arguments, fastmath=["nnan", "nsz"])
+            return builder.call(function, operands, fastmath=fastmath)
 
         return intrinsic(lambda typing_context, vector: (result(_vector), generate))
 
@@ -217,6 +221,9 @@ else:
         return _vector(_vector), generate
 
     least = _of_one_vector(f"llvm.vector.reduce.fmin.v{LANES}f32", types.float32)
+    total = _of_one_vector(
+        f"llvm.vector.reduce.fadd.v{LANES}f32", types.float32, [ir.FloatType()(-0.0)], ["reassoc"]
+    )
     sqrt = _of_one_vector(f"llvm.sqrt.v{LANES}f32", _vector)
     minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
     maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

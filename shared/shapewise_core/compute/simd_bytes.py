@@ -57,9 +57,6 @@ def maximum(left: Any, right: Any) -> Any:
 
 if TYPE_CHECKING:
 
-    def total(vector: simd.Vector) -> float:
-        """The sum of the lanes of a vector of floats."""
-
     def distance(
         left: NDArray[Any], left_at: int, right: NDArray[Any], right_at: int, count: int
     ) -> int:
@@ -67,10 +64,10 @@ if TYPE_CHECKING:
 
 else:
 
-    def _call(builder, name, result, operands, **options):
+    def _call(builder, name, result, operands):
         signature = ir.FunctionType(result, [operand.type for operand in operands])
         function = cgutils.get_or_insert_function(builder.module, signature, name)
-        return builder.call(function, operands, **options)
+        return builder.call(function, operands)
 
     def _address(context, builder, signature, arguments):
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
@@ -144,13 +141,3 @@ else:
         if isinstance(count, types.IntegerLiteral) and left.dtype == right.dtype == types.uint8:
             return types.int32(left, types.intp, right, types.intp, count), generate
         return None
-
-    @intrinsic
-    def total(typing_context, vector):
-        """See the typed declaration above."""
-
-        def generate(context, builder, signature, arguments):
-            name, zero = f"llvm.vector.reduce.fadd.v{simd.LANES}f32", ir.FloatType()(-0.0)
-            return _call(builder, name, zero.type, [zero, *arguments], fastmath=["reassoc"])
-
-        return types.float32(vector), generate

@@ -74,9 +74,8 @@ class UploadWriter:
         self._file = self._writing.enter_context(store.writing(f"{prefix}/{self._name}"))
 
     def write(self, chunk: bytes) -> None:
-        with (
-            self._writing.pop_all() as writing
-        ):  # An error here reaches the store, which tidies up.
+        # An error in here reaches the store, which tidies up.
+        with self._writing.pop_all() as writing:
             self._size += len(chunk)
             check_limit("max_upload_bytes", self._size, "the upload has at least {} bytes")
             self._digest.update(chunk)

@@ -6,6 +6,7 @@ import numpy as np
 
 from shapewise_core.arrays import Bools, Bytes, Doubles, Floats, Longs
 from shapewise_core.compute.jit import kernel
+from shapewise_core.vision.resizing import zoomed_points
 from shapewise_core.vision.skeletons import skeleton
 from shapewise_core.vision.thinning import summits
 
@@ -67,7 +68,7 @@ def span_means(values: Doubles | Floats, spans: Longs) -> Doubles:
 
 def rescaled(points: Doubles, shape: tuple[int, ...], size: tuple[int, int]) -> Doubles:
     """(x, y) points of a map of this `shape`, in a picture of it at this (width, height)."""
-    moved = (points + 0.5) * (size[0] / shape[1], size[1] / shape[0]) - 0.5
+    moved = zoomed_points(points, (size[0] / shape[1], size[1] / shape[0]))
     return np.asarray(np.minimum(np.maximum(moved, 0), (size[0] - 1, size[1] - 1)))
 
 

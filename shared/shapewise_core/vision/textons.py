@@ -9,9 +9,13 @@ import numpy as np
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.compute.jit import kernel
 from shapewise_core.compute.simd import LANES, broadcast, greater, load, maximum, splat, store
+from shapewise_core.vision.filters import lab
 from shapewise_core.vision.sampling import blurred
 
 RESPONSES = 10
+SAMPLES = 40_000
+"""How many responses are enough to learn textons from."""
+_SAMPLED_ROWS = slice(None, None, 16)
 
 _SIGMAS = (0.7, 1.6)
 _STEPS = (1, 2)  # Of the finite differences at each scale.
@@ -27,6 +31,12 @@ def texton_responses(brightness: Floats, rows: slice = slice(None)) -> Floats:
     for y, row in zip(chosen, responses, strict=True):
         _respond(fine, coarse, y, row)
     return responses.transpose(0, 2, 1).reshape(-1, RESPONSES)
+
+
+def sampled_responses(pixels: Bytes, count: int, random: np.random.Generator) -> Floats:
+    """The (count, 10) responses at random places of an RGB image."""
+    responses = texton_responses(lab(pixels)[..., 0], _SAMPLED_ROWS)
+    return responses[random.integers(len(responses), size=count)]
 
 
 def learn_textons(responses: Floats, count: int, random: np.random.Generator) -> Floats:

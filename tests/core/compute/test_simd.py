@@ -69,3 +69,12 @@ np.testing.assert_allclose(product, left @ right, rtol=1e-5)
 
 def test_empty_starts_on_a_cache_line():
     assert all(simd.empty(size, 3).ctypes.data % 64 == 0 for size in range(1, 20))
+
+
+@kernel
+def total(values):
+    return simd.total(simd.load(values, 1))
+
+
+def test_total():
+    assert total(np.arange(20, dtype=np.float32)) == sum(range(1, 17))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shapewise_core.compute import simd, simd_bytes
+from shapewise_core.compute import simd_bytes
 from shapewise_core.compute.jit import kernel
 
 
@@ -15,21 +15,12 @@ def sums_and_maxima(left, right):
     return sums, maxima
 
 
-@kernel
-def total(values):
-    return simd_bytes.total(simd.load(values, 1))
-
-
 @pytest.mark.parametrize(("dtype", "limit"), [(np.int8, 128), (np.float32, 1000)])
 def test_every_pair_of_bytes_saturates_and_floats_do_not(dtype, limit):
     left, right = np.indices((256, 256)).reshape(2, -1) - 128
     sums, maxima = sums_and_maxima(left.astype(dtype), right.astype(dtype))
     assert (sums == np.clip(left + right, -limit, limit - 1)).all()
     assert (maxima == np.maximum(left, right)).all()
-
-
-def test_total():
-    assert total(np.arange(20, dtype=np.float32)) == sum(range(1, 17))
 
 
 @kernel

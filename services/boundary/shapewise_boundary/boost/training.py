@@ -22,9 +22,12 @@ from shapewise_core.learning.bags import Bags, maximum
 from shapewise_core.learning.fourier import FourierClassifier, fit_fourier
 from shapewise_core.learning.model_file import Card, ModelFile
 from shapewise_core.media.curve_datasets import CurveExample
-from shapewise_core.vision.filters import lab
 from shapewise_core.vision.histograms import TEXTONS
-from shapewise_core.vision.textons import learn_textons, texton_responses
+from shapewise_core.vision.textons import (
+    SAMPLES,
+    learn_textons,
+    sampled_responses,
+)
 
 Arrays = dict[str, NDArray[Any]]
 Examples = Sequence[CurveExample]
@@ -36,7 +39,6 @@ SUMMARY = (
 )
 
 _MOST_EARLY_VIEWS = 200  # For the textons and the shortlist, which have few parameters.
-_TEXTON_SAMPLES = 40_000
 _SHORTLIST_SAMPLES = 240_000
 _SHORTLIST_RECALL = 0.96
 _HIGHEST_CUT = -4.0
@@ -76,8 +78,7 @@ def _train_textons(examples: Examples, _: ModelFile, random: Random) -> Arrays:
     count = min(view_count(examples), _MOST_EARLY_VIEWS)
 
     def respond(view: CurveExample, random: Random) -> Floats:
-        responses = texton_responses(lab(view.pixels)[..., 0], slice(None, None, 16))
-        return responses[random.integers(len(responses), size=_TEXTON_SAMPLES // count)]
+        return sampled_responses(view.pixels, SAMPLES // count, random)
 
     responses = map_views(respond, examples, count, random, stage="learning textons")
     return {"textons": learn_textons(np.concatenate(responses), TEXTONS, random)}

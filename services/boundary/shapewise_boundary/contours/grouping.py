@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from shapewise_boundary.contours.sweep import Sweep
 from shapewise_core.arrays import Doubles, Longs
 from shapewise_core.compute import progress
 from shapewise_core.compute.jit import kernel
-from shapewise_core.errors import InvalidInputError
+from shapewise_core.learning.methods import check_method
 from shapewise_core.settings import check_limit
 from shapewise_core.vision.polylines import rescaled
 
@@ -67,8 +67,7 @@ def group(
     methods solve the same problem, and ``lp`` is far slower. If the segments are from a reduced
     copy of a picture, `size` is that picture's (width, height) and the points are in it.
     """
-    if method not in ("sweep", "lp"):
-        raise InvalidInputError(f"method is {method!r}; it must be sweep or lp")
+    check_method(method, get_args(Method))
     if method == "lp":
         check_limit("max_lp_segments", len(segments.ends), "method lp would get {} segments")
     if not len(segments.ends):

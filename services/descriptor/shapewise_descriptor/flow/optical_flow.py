@@ -8,11 +8,10 @@ import numpy as np
 
 from shapewise_core.arrays import Bools, Bytes, Doubles, Floats
 from shapewise_core.compute import parallel, progress
-from shapewise_core.settings import check_limit
 from shapewise_descriptor import costs, filling, matching, views
 from shapewise_descriptor.description import Kind, Recipe
 from shapewise_descriptor.flow import polishing, sift_flow
-from shapewise_descriptor.views import Image, View
+from shapewise_descriptor.views import WORKING_SIDE, Image, View
 
 RECIPES: dict[Kind, Recipe] = {
     "sid-rot": Recipe("sid-rot", radius=20, segmentation="softmask", sharpness=0.7),
@@ -20,8 +19,6 @@ RECIPES: dict[Kind, Recipe] = {
     "sift": Recipe("sift", radius=10, segmentation="softmask", sharpness=0.7),
 }
 """What suits flow for each kind. The first serves it best."""
-WORKING_SIDE = 1024
-"""The longer side at which the flow is polished, by default."""
 SEARCH_SIDE = 8 * sift_flow.TOP_SIDE
 """The longer side at which descriptors are compared, at every second pixel."""
 
@@ -61,8 +58,7 @@ def estimate(
     move with the surface around them; without, only those that leave the frame do.
     """
     first, second = View.of(image).within(max_side), View.of(other).within(max_side)
-    width, height = first.input_size
-    check_limit("max_answer_bytes", 9 * width * height, "the flow would take {} bytes")
+    first.check_room("flow", channels=2)
     with progress.portion(0, 0.1):
         homography, shift = _alignment(first, second) if align else _UNALIGNED
     if homography is None:

@@ -7,11 +7,10 @@ import numpy as np
 from shapewise_core.arrays import Bools, Doubles, Floats
 from shapewise_core.compute import progress
 from shapewise_core.errors import InvalidInputError
-from shapewise_core.settings import check_limit
 from shapewise_descriptor import costs, filling, matching, views
 from shapewise_descriptor.description import Kind, Recipe
 from shapewise_descriptor.stereo import sweep
-from shapewise_descriptor.views import Image, View
+from shapewise_descriptor.views import WORKING_SIDE, Image, View
 
 RECIPES: dict[Kind, Recipe] = {
     "sift": Recipe("sift", radius=2, segmentation="softmask", sharpness=15),
@@ -25,8 +24,8 @@ ENERGY = sweep.Energy(
     doubt=np.inf,
     speck=2e-4,
 )
-WORKING_SIDE = 1024
-
+_LEAST_DISPARITY = 0.5  # Pixels. A smaller one gives no depth.
+_SPAN_MARGIN, _WIDTH_MARGIN = 0.4, 0.03  # Around the sparse matches: of their span and the width.
 _ROW_TOLERANCE = 0.003  # Of the longer side: how far apart the rows of a rectified pair may be.
 
 
@@ -53,7 +52,7 @@ class Disparity:
         )
         depth = np.full_like(self.disparity, np.inf)
         return camera, np.divide(
-            focal * baseline, self.disparity, depth, where=self.disparity > 0.5
+            focal * baseline, self.disparity, depth, where=self.disparity > _LEAST_DISPARITY
         )
 
 
@@ -73,8 +72,7 @@ def disparity(
     to be cropped at the right or the bottom.
     """
     first, second = View.of(image).within(max_side), View.of(other)
-    width, height = first.input_size
-    check_limit("max_answer_bytes", 5 * width * height, "the disparity would take {} bytes")
+    first.check_room("disparity", channels=1)
     if second.input_size == first.input_size:
         second = second.with_side(max(first.size))
     else:
@@ -82,6 +80,7 @@ def disparity(
         resize = views.scaling(*sizes) if views.same_shape(*sizes) else np.eye(3)
         second = second.warped(resize @ first.to_input, first.size)
 
+    width = first.input_size[0]
     scale = width / first.size[0]
     if max_disparity is None:
         low, high = (scale * end for end in _survey(first, second))
@@ -125,6 +124,6 @@ def _survey(first: View, second: View) -> tuple[float, float]:
             "Give camera and other_camera, or use flow"
         )
     low, high = np.percentile(along[level], (1, 99))
-    margin = 0.4 * (high - low) + 0.03 * width
+    margin = _SPAN_MARGIN * (high - low) + _WIDTH_MARGIN * width
     # Nothing lies beyond infinity, which is at 0 unless the pair converges or is swapped.
     return max(low - margin, 0 if low > -1 else -width), high + margin

@@ -15,13 +15,11 @@ from numpy.typing import ArrayLike
 from shapewise_core.arrays import Bools, Doubles, Floats
 from shapewise_core.compute import progress
 from shapewise_core.errors import InvalidInputError, naming
-from shapewise_core.settings import check_limit
 from shapewise_descriptor import costs, filling, matching, views
 from shapewise_descriptor.costs import Features
 from shapewise_descriptor.description import Kind, Recipe
 from shapewise_descriptor.stereo import cameras, sweep
-from shapewise_descriptor.stereo.rectified import WORKING_SIDE
-from shapewise_descriptor.views import Image, Size, View
+from shapewise_descriptor.views import WORKING_SIDE, Image, Size, View
 
 RECIPES: dict[Kind, Recipe] = {
     "sid-rot": Recipe("sid-rot", radius=12, segmentation="softmask", sharpness=3),
@@ -76,8 +74,7 @@ def depth(
     with naming("other_camera"):
         other_camera = cameras.normalised(other_camera)
     first, second = View.of(image).within(max_side), View.of(other)
-    width, height = first.input_size
-    check_limit("max_answer_bytes", 5 * width * height, "the depth would take {} bytes")
+    first.check_room("depth", channels=1)
     if (min_depth or 0) >= (max_depth or np.inf):
         raise InvalidInputError("max_depth: must be greater than min_depth")
 

@@ -7,7 +7,7 @@ of scores where the plain sum takes eighteen. Along the rows it is a matrix prod
 import numpy as np
 
 from shapewise_core.arrays import Floats
-from shapewise_core.compute import simd, simd_bytes
+from shapewise_core.compute import simd
 from shapewise_core.compute.jit import kernel
 from shapewise_detection.dpm.hog import CHANNELS
 from shapewise_detection.dpm.model import PART
@@ -97,4 +97,4 @@ def score_at(cells: Floats, filters: Floats, lane: int, row: np.uintp, column: n
             even += simd.load(cells, source + at) * simd.load(filters, weights + at)
             half = at + simd.LANES
             odd += simd.load(cells, source + half) * simd.load(filters, weights + half)
-    return simd_bytes.total(even + odd)
+    return simd.total(even + odd)

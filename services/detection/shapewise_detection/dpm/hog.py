@@ -8,7 +8,7 @@ outermost cells of the image have no neighbours to be normalised by, and count a
 import numpy as np
 
 from shapewise_core.arrays import Floats, Ints
-from shapewise_core.compute import simd, simd_bytes
+from shapewise_core.compute import simd
 from shapewise_core.compute.jit import kernel
 
 CHANNELS = 32
@@ -179,7 +179,7 @@ def _normalise(histograms: Floats) -> Floats:
                 high_part = simd.maximum(high * scale, -_CLIP)
                 low_sum += low_part
                 high_sum += high_part
-                energies[block] = simd_bytes.total(low_part + high_part * last_directions)
+                energies[block] = simd.total(low_part + high_part * last_directions)
             simd.store(cells, at, low_sum * -0.5)
             simd.store(cells, at + simd.LANES, high_sum * -0.5)
             for block in range(4):

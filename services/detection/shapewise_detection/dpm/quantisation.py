@@ -159,7 +159,7 @@ def _nearest(
                 low = simd.load(cells, at + index * CHANNELS)
                 high = simd.load(cells, at + index * CHANNELS + simd.LANES)
                 square = float(np.int32(least).view(np.float32) - _LIFT)
-                squares[y, left + index] = max(square + vectors.total(low * low + high * high), 0)
+                squares[y, left + index] = max(square + simd.total(low * low + high * high), 0)
                 offsets[y, left + index] = least % WORDS * _WORD_BYTES
     return offsets, squares
 

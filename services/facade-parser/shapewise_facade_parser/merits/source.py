@@ -12,6 +12,7 @@ USUAL_HEIGHT = 576
 """In pixels, of the facades that models are trained on."""
 MOST_PIXELS = 3_000_000
 
+_LONGEST_SIDE = 16_000
 _NARROWEST_TOWER = 400
 _GREATEST_ENLARGEMENT = 3
 _CLOSE_ENOUGH = 1.2
@@ -42,4 +43,4 @@ def working_scale(size: Size, height: int | None) -> float:
         scale = (
             1 if 1 / _CLOSE_ENOUGH < scale < _CLOSE_ENOUGH else min(scale, _GREATEST_ENLARGEMENT)
         )
-    return min(scale, float(np.sqrt(MOST_PIXELS / size[0] / size[1])), 16_000 / max(size))
+    return min(scale, float(np.sqrt(MOST_PIXELS / size[0] / size[1])), _LONGEST_SIDE / max(size))

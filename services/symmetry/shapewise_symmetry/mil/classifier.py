@@ -7,9 +7,8 @@ score is logistic regression on one layer of rectified units, whose biases depen
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from shapewise_core.arrays import Bools, Floats
+from shapewise_core.arrays import Bools, Floats, Halves
 from shapewise_core.compute import progress
 from shapewise_core.compute.jit import kernel
 from shapewise_core.compute.simd import LANES, broadcast, load, maximum, splat, store
@@ -18,8 +17,6 @@ from shapewise_core.learning.bags import noisy_or
 from shapewise_core.learning.losses import logistic
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_symmetry.mil.contrasts import RADII
-
-Halves = NDArray[np.float16]
 
 UNITS = 24
 

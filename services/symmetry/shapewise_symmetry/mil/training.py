@@ -5,16 +5,19 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bools, Floats
+from shapewise_core.arrays import Bools, Floats, Halves
 from shapewise_core.compute import checkpoints, parallel, progress
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import Card, ModelFile
 from shapewise_core.learning.network.ridges import distances
 from shapewise_core.media.curve_datasets import CurveExample
-from shapewise_core.vision.filters import lab
 from shapewise_core.vision.histograms import CUES, TEXTONS
-from shapewise_core.vision.textons import learn_textons, texton_responses
-from shapewise_symmetry.mil.classifier import Classifier, Halves, fit
+from shapewise_core.vision.textons import (
+    SAMPLES,
+    learn_textons,
+    sampled_responses,
+)
+from shapewise_symmetry.mil.classifier import Classifier, fit
 from shapewise_symmetry.mil.contrasts import ANGLES, FEATURES, RADII, frames
 from shapewise_symmetry.mil.detector import (
     FEATURE_VERSION,
@@ -29,7 +32,6 @@ SUMMARY = (
     "orientations by noisy-or (after Kokkinos 2013, section 2.2)."
 )
 
-_TEXTON_SAMPLES = 40_000
 _MOST_BAGS, _MOST_PER_IMAGE = 80_000, 800  # A bag takes 4 kB, and twice that while joining.
 _ON_AXES = 0.3  # The share of bags that are positive.
 _PLAIN = 0.05  # A contrast that rounding can give.
@@ -56,9 +58,8 @@ def train(examples: Sequence[CurveExample], *, spectral: bool = False, seed: int
 
 def _textons(examples: Sequence[CurveExample], seed: int) -> Floats:
     def respond(index: int) -> Floats:
-        responses = texton_responses(lab(examples[index].pixels)[..., 0], slice(None, None, 16))
-        count = -(-_TEXTON_SAMPLES // len(examples))
-        return responses[np.random.default_rng([seed, index]).integers(len(responses), size=count)]
+        random, count = np.random.default_rng([seed, index]), -(-SAMPLES // len(examples))
+        return sampled_responses(examples[index].pixels, count, random)
 
     responses = parallel.map(respond, range(len(examples)), stage="learning textons")
     return learn_textons(np.concatenate(responses), TEXTONS, np.random.default_rng(seed))

@@ -40,16 +40,6 @@ def soft_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
     return torch.nn.functional.binary_cross_entropy_with_logits(logits, targets / 255)
 
 
-def class_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
-    """For one class per pixel: `targets` is (images, height, width) indices, 255 for unknown."""
-    return (
-        torch.nn.functional.cross_entropy(
-            logits.flatten(0, 2), targets.flatten().long(), ignore_index=255, reduction="sum"
-        )
-        / targets.numel()
-    )
-
-
 def train(
     start: Architecture | Network,
     batches: Batches,

@@ -32,6 +32,7 @@ _HELD = "shapewise:held"  # Hash from process to job.
 
 _BEHIND_SINGLE_JOBS = 1e10  # Seconds added to an item's turn, so that a batch delays nobody.
 _OFFER_SECONDS = 24 * 3600  # In case the job that made it dies without withdrawing it.
+_UNFINISHED_SECONDS = 30 * 24 * 3600  # A job may wait and run for long before its keeping starts.
 _AT_ONCE = 1000
 
 Change = Callable[[JobRecord], object]
@@ -59,8 +60,8 @@ class Ledger:
                 return earlier
             pipe.multi()
             _write(pipe, record)
-            if idempotency_key:  # A job may wait and run for long before its keeping starts.
-                pipe.set(key, record.id, ex=int(settings().job_keep_seconds) + 30 * 24 * 3600)
+            if idempotency_key:
+                pipe.set(key, record.id, ex=int(settings().job_keep_seconds) + _UNFINISHED_SECONDS)
             return record
 
         return self._transact(transaction, key)

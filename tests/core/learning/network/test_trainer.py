@@ -23,7 +23,11 @@ def blocks(random):
     return pixels, pixels[..., 1:].argmax(axis=3).astype(np.uint8)
 
 
-train = partial(trainer.train, batches=blocks, loss=trainer.class_cross_entropy)
+def cross_entropy(logits, targets):
+    return torch.nn.functional.cross_entropy(logits.flatten(0, 2), targets.flatten().long())
+
+
+train = partial(trainer.train, batches=blocks, loss=cross_entropy)
 
 
 def accuracy(network):
@@ -79,13 +83,6 @@ def test_training_from_scratch_keeps_the_network_mirror_symmetric(monkeypatch):
 @pytest.mark.parametrize("start", [ARCHITECTURE, Network.untrained(ARCHITECTURE)])
 def test_learns_classes_from_four_channels(start):
     assert accuracy(train(start, steps=200, learning_rate=0.02)) > 0.85
-
-
-def test_unknown_pixels_teach_nothing():
-    logits = torch.zeros(1, 1, 2, 3, requires_grad=True)
-    trainer.class_cross_entropy(logits, torch.tensor([[[1, 255]]], dtype=torch.uint8)).backward()
-    assert logits.grad[0, 0, 0, 1] < 0
-    assert not logits.grad[0, 0, 1].any()
 
 
 def test_a_cancelled_run_resumes_to_the_same_weights(monkeypatch):
