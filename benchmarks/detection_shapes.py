@@ -63,7 +63,7 @@ def mean_mask_in_true_box(training_paths, test_boxes):
 def mask_overlap(detector, path):
     """Of the best detection, without the true box."""
     guess = np.zeros_like(truth := scenes.mask_of(path))
-    for found in detection.detect(pixels_of(path), [detector], Options(best=1)):
+    for found in detection.detect(pixels_of(path), [detector], Options(max_detections=1)):
         x0, y0, x1, y1 = found.region.corners
         guess[y0:y1, x0:x1] = found.region.mask()
     return overlap(guess, truth)

@@ -119,10 +119,10 @@ def best_of_twenty(images, matchers):
                     return combine(*arguments)
 
             Matcher.combine = clocked
-            Scene(pixels, matchers, Options(method="branch_and_bound", best=best)).best()
+            Scene(pixels, matchers, Options(method="branch_and_bound", max_detections=best)).best()
             Matcher.combine = combine
         with clock(seconds, "whole search, default method, best 1"):
-            Scene(pixels, matchers, Options(best=1)).best()
+            Scene(pixels, matchers, Options(max_detections=1)).best()
     print(
         f"Best of 20 classes: ms an image over {len(images)} images, and speed-up over scalar GDT"
     )

@@ -79,7 +79,7 @@ def test_a_hidden_part_is_missing_and_the_rest_is_still_parsed(detector, model):
     [whole] = detection.detect(pixels, [detector])
     assert not any(node.missing for node in whole.tree if node.parent == 0)
     pixels[:128] = pixels[-1, -1]
-    [headless] = detection.detect(pixels, [detector], Options(best=1))
+    [headless] = detection.detect(pixels, [detector], Options(max_detections=1))
     assert overlaps(np.array([headless.box]), extent(truth > 0)[None]) > 0.7
     assert headless.score < whole.score
     missing = [node for node in headless.tree if node.missing]

@@ -71,7 +71,7 @@ def test_polar_voting_finds_the_angle_and_values_are_averaged():
     detector = detection.load(train(files, rotation=True, transfer="values"))
     for angle in (-150, -60, 35, 100):
         pixels, [truth] = scene(((120, 110), 140, angle), shape=(220, 240))
-        [found] = detection.detect(pixels, [detector], Options(best=1))
+        [found] = detection.detect(pixels, [detector], Options(max_detections=1))
         assert (found.angle, found.component) == (pytest.approx(angle, abs=12), 0)
         values = whole(found.region, truth.shape, found.region.annotated())
         assert (values == truth)[truth > 0].mean() > 0.65
@@ -152,7 +152,7 @@ def test_a_hypothesis_is_a_mode_of_all_the_votes_cast_one_by_one(file):
                 [*matches.places[point] + scale * np.array([x, y]), np.log2(scale) + log, weight]
             )
     *poses, weights = np.transpose(votes)
-    widths = np.array([2 ** best.pose[2]] * 2 + [1]) * np.take(voting._BANDWIDTH, [0, 0, 1])
+    widths = np.array([2 ** best.pose[2] * voting._PLACE_BANDWIDTH] * 2 + [voting._SIZE_BANDWIDTH])
     offsets = (np.transpose(poses) - best.pose[:3]) / widths
     weights *= np.maximum(1 - (offsets**2).sum(axis=1), 0)
     assert best.weights.sum() == pytest.approx(weights.sum(), rel=0.03)

@@ -73,7 +73,7 @@ def test_the_best_of_many_models_head_the_exhaustive_list(seed, width, height, b
     pixels = texture(seed, width, height)
     matchers = [Matcher(random_mixture(seed + index, str(index))) for index in range(3)]
     everything = search(pixels, matchers, Options(method="exhaustive", threshold=-np.inf))
-    found = search(pixels, matchers, Options(method=method, best=best, p_e=0.005))
+    found = search(pixels, matchers, Options(method=method, max_detections=best, p_e=0.005))
     assert_same(found, everything[:best])
 
 
@@ -104,7 +104,7 @@ def test_mirrored_components_find_a_flipped_object_flipped(seed):
     mixture = random_mixture(seed)
     matcher = Matcher(replace(mixture, components=with_mirrors(mixture.components), levels=1))
     pixels = np.random.default_rng(seed).uniform(0, 255, (64, 96, 3))  # Floats leave no ties.
-    options = Options(method="exhaustive", best=1)
+    options = Options(method="exhaustive", max_detections=1)
     (found,), (flipped,) = (search(each, [matcher], options) for each in (pixels, pixels[:, ::-1]))
     assert (flipped.score, flipped.component) == (
         pytest.approx(found.score, abs=1e-4),
@@ -139,7 +139,8 @@ from shapewise_detection.dpm import matching, search
 from support.part_models import random_mixture, texture
 matchers = [matching.Matcher(random_mixture(seed)) for seed in range(3)]
 for method in ("exhaustive", "cascade"):
-    found = search.search(texture(0, 120, 90), matchers, search.Options(method=method, best=8))
+    options = search.Options(method=method, max_detections=8)
+    found = search.search(texture(0, 120, 90), matchers, options)
     print(*(each.score for each in found))
 """
 

@@ -10,6 +10,7 @@ from PIL import Image
 
 from benchmarks import facade_drawings as drawings
 from shapewise import Client
+from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.images import encode_png
 from shapewise_facade_parser.legend import ECP
 from support.server import zipped
@@ -92,6 +93,14 @@ def test_the_smallest_pictures_are_no_facade(server, shape):
     answer = parse(server, image=encode_png(np.zeros(shape, np.uint8)), files={}).json()
     assert not answer["is_facade"]
     assert picture(base64.b64decode(answer["labels"])).shape == shape
+
+
+def test_a_job_on_a_picture_without_a_building_gives_what_a_call_gives(client):
+    options = {"merits": encode_png(np.full_like(LABELS, ECP.find("sky"))), "grammar": "generic"}
+    parse = client.facade_parser.parse
+    assert parse.submit(IMAGE, **options).result().json() == parse(IMAGE, **options).json()
+    with pytest.raises(InvalidInputError, match="no building"):
+        parse.submit(IMAGE, accept="glb", **options).wait()
 
 
 def test_a_street_is_one_job(server, client, tmp_path):

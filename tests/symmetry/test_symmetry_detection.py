@@ -83,7 +83,7 @@ def test_the_shipped_models_find_what_people_chose(datasets, name, least):
 
 def test_a_model_for_something_else_is_refused():
     other = Network.untrained(Architecture())
-    with pytest.raises(InvalidInputError, match="three outputs"):
+    with pytest.raises(InvalidInputError, match="it needs 3 and 3"):
         load(replace(MODELS["default"], arrays=other.arrays(), config=other.config()))
-    with pytest.raises(InvalidInputError, match="net or mil"):
+    with pytest.raises(InvalidInputError, match="one of net, mil"):
         load(replace(MODELS["default"], method="boost"))

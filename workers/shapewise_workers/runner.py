@@ -12,7 +12,7 @@ from shapewise_core.compute import checkpoints, progress, tasks
 from shapewise_core.contract.media_types import PROTOBUF, ZIP
 from shapewise_core.contract.operations import AnyMessage, Operation
 from shapewise_core.contract.problems import problem
-from shapewise_core.errors import ShapewiseError, StoreUnavailableError
+from shapewise_core.errors import InvalidInputError, ShapewiseError, StoreUnavailableError
 from shapewise_core.media.archives import Archive
 from shapewise_core.runtime import batches
 from shapewise_core.runtime.execution import execute
@@ -92,7 +92,12 @@ class Runner:
         self._store.write(files.result_key(record, PROTOBUF), answer.response.SerializeToString())
         for media_type, render in answer.renderings.items():
             progress.check()
-            self._store.write(files.result_key(record, media_type), render())
+            try:
+                self._store.write(files.result_key(record, media_type), render())
+            except InvalidInputError:
+                # An answer may lack one form, as a picture without a building has no 3D model.
+                if media_type == request.accept:
+                    raise
 
     def _list_items(self, record: JobRecord, files: JobFiles) -> None:
         _, _, archive = self._batch(record.id, files)

@@ -67,10 +67,13 @@ def detect(
     matchers = [matcher for detector in detectors for matcher in detector.classes]
     owners = [index for index, detector in enumerate(detectors) for _ in detector.classes]
     ground, found = options.ground, []
-    if options.best and options.threshold is None and (ground or any(d.shapes for d in detectors)):
+    only_the_best = options.max_detections and options.threshold is None
+    if only_the_best and (ground or any(detector.shapes for detector in detectors)):
         options = replace(options, threshold=_FLOOR)  # These cannot search for just the best.
     if matchers:
-        found = search(pixels, matchers, replace(options, best=None) if ground else options)
+        found = search(
+            pixels, matchers, replace(options, max_detections=None) if ground else options
+        )
         found = [replace(each, source=owners[each.source]) for each in found]
     for source, detector in enumerate(detectors):
         for shape in detector.shapes:
@@ -78,7 +81,7 @@ def detect(
             own = shape.model.find(pixels, threshold, ground)
             found += [replace(each, label=shape.label, source=source) for each in own]
     allowed = (each for each in found if ground is None or ground.allows(each.box))
-    return sorted(allowed, key=lambda each: -each.score)[: options.best]
+    return sorted(allowed, key=lambda each: -each.score)[: options.max_detections]
 
 
 def detect_in_file(

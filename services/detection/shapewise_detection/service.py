@@ -38,7 +38,7 @@ def detect(request: pb.DetectObjectsRequest, call: Call[Detector]) -> Answer:
     if len(references := dict.fromkeys(request.model)) > MOST_MODELS:
         raise InvalidInputError(f"model: {len(references)} are named; the limit is {MOST_MODELS}")
     detectors = {name: detector for detector, name in map(call.model, references)}
-    models, options = list(detectors), _options(request, best=request.max_detections or None)
+    models, options = list(detectors), _options(request, request.max_detections or None)
     if request.HasField("horizon") != request.HasField("height_ratio"):
         raise InvalidInputError("give both horizon and height_ratio, or neither")
     if request.HasField("horizon"):
@@ -218,12 +218,12 @@ def _message(found: Detection, model: str, size: tuple[int, int]) -> pb.Detectio
 
 
 def _options(
-    request: pb.DetectObjectsRequest | pb.EvaluateDetectorRequest, best: int | None = None
+    request: pb.DetectObjectsRequest | pb.EvaluateDetectorRequest, max_detections: int | None = None
 ) -> Options:
     return Options(
         method=cast(Method, request.method),
         threshold=request.threshold if request.HasField("threshold") else None,
-        best=best,
+        max_detections=max_detections,
         levels=request.levels or None,
         enlarge=request.enlarge if request.HasField("enlarge") else None,
         p_e=request.p_e,

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat, JsonValue, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, JsonValue
 
 from shapewise_core.arrays import Bytes
-from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
+from shapewise_detection.configuration import configuration
 from shapewise_detection.detections import Detection
 from shapewise_detection.ground_plane import GroundPlane
 
@@ -76,15 +76,9 @@ def from_file(file: ModelFile) -> tuple[ShapeClass, ...]:
     """Check a file of one of the `METHODS`, and prepare it."""
     load = importlib.import_module(f"shapewise_detection.{file.method}.model").load
     classes = []
-    try:
-        for index, each in enumerate(_Config.model_validate(file.config).classes):
-            folder = f"{index}/"
-            own = {
-                n.removeprefix(folder): a for n, a in file.arrays.items() if n.startswith(folder)
-            }
-            model = load(replace(file, arrays=own, config=each.config))
-            classes.append(ShapeClass(each.label, each.threshold, model))
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InvalidInputError(f"the model's {fault['loc'][-1]}: {fault['msg']}") from error
+    for index, each in enumerate(configuration(file, _Config).classes):
+        folder = f"{index}/"
+        own = {n.removeprefix(folder): a for n, a in file.arrays.items() if n.startswith(folder)}
+        model = load(replace(file, arrays=own, config=each.config))
+        classes.append(ShapeClass(each.label, each.threshold, model))
     return tuple(classes)

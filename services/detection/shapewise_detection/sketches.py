@@ -19,6 +19,8 @@ PATCH = 96
 MARGIN = 0.25
 """Of the box's sides: how far the patch reaches beyond it."""
 
+_SHORTEST_SIDE, _LONGEST_SIDE = 24, 600
+_LEAST_WARP, _OVERSAMPLING = 0.7, 1.4  # Below that zoom, warping would skip pixels.
 _OBJECT_SIZE = 150  # Pixels, at which the networks see an object.
 
 
@@ -43,10 +45,8 @@ def ridges(pixels: Bytes) -> Floats:
 def sketch(pixels: Bytes) -> Floats:
     """(height, width, MAPS)."""
     maps = edges(pixels), ridges(pixels)
-    strengths, doubled = (
-        np.dstack(maps),
-        2 * np.dstack([thinning.orientation(each) for each in maps]),
-    )
+    strengths = np.dstack(maps)
+    doubled = 2 * np.dstack([thinning.orientation(each) for each in maps])
     return np.dstack([strengths, strengths * np.cos(doubled), strengths * np.sin(doubled)])
 
 
@@ -58,11 +58,11 @@ def mirrored(maps: Floats) -> Floats:
 def patch(pixels: Bytes, box: Doubles) -> Floats:
     """(PATCH, PATCH, MAPS): the sketch of a box and its margin, stretched to a square."""
     sides = np.maximum(box[2:] - box[:2], 1)
-    size = np.clip(sides * _OBJECT_SIZE / np.sqrt(sides.prod()), 24, 4 * _OBJECT_SIZE)
+    size = np.clip(sides * _OBJECT_SIZE / np.sqrt(sides.prod()), _SHORTEST_SIDE, _LONGEST_SIDE)
     width, height = np.rint(size * (1 + 2 * MARGIN)).astype(int).tolist()
     zoom = np.array([width, height]) / (sides * (1 + 2 * MARGIN))
-    if zoom.max() < 0.7:  # Warping would skip pixels.
-        reduced = np.ceil(pixels.shape[1::-1] * zoom * 1.4).astype(int)
+    if zoom.max() < _LEAST_WARP:
+        reduced = np.ceil(pixels.shape[1::-1] * zoom * _OVERSAMPLING).astype(int)
         shrunk = reduced / pixels.shape[1::-1]
         pixels = np.asarray(cv2.resize(pixels, reduced, interpolation=cv2.INTER_AREA), np.uint8)
         box, sides, zoom = box * np.tile(shrunk, 2), sides * shrunk, zoom / shrunk

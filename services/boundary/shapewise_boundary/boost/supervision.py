@@ -9,6 +9,7 @@ import numpy as np
 from shapewise_core.arrays import Bools, Floats, Longs
 from shapewise_core.compute import parallel
 from shapewise_core.learning.bags import Bags
+from shapewise_core.learning.network import ridges
 from shapewise_core.media.curve_datasets import CurveExample
 from shapewise_core.vision.sampling import Points
 
@@ -68,9 +69,8 @@ def random_view(example: CurveExample, random: np.random.Generator) -> CurveExam
     drawn = example.curves[:, *window]
     layer, y, x = np.unravel_index(np.flatnonzero(drawn), drawn.shape)
     curves = np.zeros((len(drawn), height, width), np.bool_)
-    curves[layer, (2 * y + 1) * height // (2 * crop[0]), (2 * x + 1) * width // (2 * crop[1])] = (
-        True
-    )
+    rows, columns = (2 * y + 1) * height // (2 * crop[0]), (2 * x + 1) * width // (2 * crop[1])
+    curves[layer, rows, columns] = True
     step = random.choice([1, -1])
     return CurveExample(example.name, np.array(pixels[:, ::step], np.uint8), curves[..., ::step])
 
@@ -81,12 +81,7 @@ def soft_labels(curves: Bools, points: Points) -> Floats:
     The benchmark's recall counts every annotator who drew a point, and its precision any one.
     """
     pixels = points.y.astype(np.intp), points.x.astype(np.intp)
-    distances = np.array(
-        [
-            cv2.distanceTransform((~one).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)[pixels]
-            for one in curves
-        ]
-    )
+    distances = np.array([one[pixels] for one in ridges.distances(curves)])
     drawn = np.clip((_OFF - np.minimum(distances, _OFF)) / (_OFF - _ON), 0, 1)
     labels: Floats = (1 - _ANY_ANNOTATOR) * drawn.mean(axis=0) + _ANY_ANNOTATOR * drawn.max(axis=0)
     return labels

@@ -17,6 +17,7 @@ from shapewise_detection import sketches
 from shapewise_detection.aam import picture, search
 from shapewise_detection.aam.articulation import MOST_PARTS, Skeleton
 from shapewise_detection.aam.fitting import AFFINE, SIDE, View, fit, likeness, registered, sampled
+from shapewise_detection.configuration import configuration
 from shapewise_detection.detections import Detection
 from shapewise_detection.ground_plane import GroundPlane
 from shapewise_detection.sketches import KINDS, MAPS, MARGIN, PATCH
@@ -145,7 +146,7 @@ class _Config(BaseModel):
 def load(file: ModelFile) -> AppearanceModel:
     """Check a class's arrays."""
     aspects = []
-    for index, stored in enumerate(_Config.model_validate(file.config).views):
+    for index, stored in enumerate(configuration(file, _Config).views):
         basis = file.array(f"{index}.basis", np.float32, (None, SIDE, SIDE, 2))
         view = View(file.array(f"{index}.template", np.float32, (SIDE, SIDE, MAPS)), basis)
         spreads = file.array(f"{index}.coefficient_spreads", np.float32, (len(basis),))

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat
 
 from shapewise_core.arrays import Floats, Ints
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.learning.model_file import Card, ModelFile
+from shapewise_detection.configuration import configuration
 from shapewise_detection.dpm import hog
 from shapewise_detection.dpm.pyramid import MOST_LEVELS
 
@@ -148,13 +149,8 @@ def to_file(mixtures: Sequence[Mixture], card: Card, plot: bytes = b"") -> Model
 
 def from_file(file: ModelFile) -> tuple[Mixture, ...]:
     """The classes in a model file, checked well enough for kernels to trust them."""
-    try:
-        config = _Config.model_validate(file.config)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise InvalidInputError(f"the model's {fault['loc'][-1]}: {fault['msg']}") from error
     mixtures = []
-    for index, described in enumerate(config.classes):
+    for index, described in enumerate(configuration(file, _Config).classes):
         with naming(f"the class {described.label!r}"):
             components = tuple(_read(file, f"{index}.{n}.") for n in range(described.components))
         mixtures.append(

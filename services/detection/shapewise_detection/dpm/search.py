@@ -30,8 +30,8 @@ class Options:
 
     method: Method = "auto"
     threshold: float | None = None
-    """The least score. By default each model's own; or none, with `best`."""
-    best: int | None = None
+    """The least score. By default each model's own; or none, with `max_detections`."""
+    max_detections: int | None = None
     """Keep only this many detections, the best of all models together."""
     levels: int | None = None
     """Pyramid levels to an octave. By default each model's own."""
@@ -54,7 +54,7 @@ class Options:
     def threshold_for(self, matcher: Matcher) -> float:
         if self.threshold is not None:
             return float(self.threshold)
-        return matcher.mixture.threshold if self.best is None else -np.inf
+        return matcher.mixture.threshold if self.max_detections is None else -np.inf
 
 
 class _Incumbents:
@@ -131,12 +131,12 @@ class Scene:
         return sorted(found, key=lambda detection: -detection.score)
 
     def best(self) -> list[Detection]:
-        """The first ``options.best`` detections, without looking for the rest.
+        """The first ``options.max_detections`` detections, without looking for the rest.
 
         Whether a hypothesis is suppressed depends only on better ones, so the detections above the
         bar are final. If they are too few, the search is repeated with room for more hypotheses.
         """
-        count = self.options.best or 1
+        count = self.options.max_detections or 1
         limit = 1 + (count - 1) * _HYPOTHESES_PER_OBJECT
         while True:
             found = self.detections(incumbents := _Incumbents(limit))
@@ -184,4 +184,4 @@ def _best_components(found: Hypotheses, cell_sizes: Floats) -> Longs:
 def search(pixels: Bytes, matchers: Sequence[Matcher], options: Options) -> list[Detection]:
     """The objects in a (height, width, 3) RGB image, best first."""
     scene = Scene(pixels, matchers, options)
-    return scene.detections() if options.best is None else scene.best()
+    return scene.detections() if options.max_detections is None else scene.best()

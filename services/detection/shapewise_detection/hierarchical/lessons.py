@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Doubles
+from shapewise_core.arrays import Bytes, Doubles, size_of
 from shapewise_core.compute import parallel
 from shapewise_core.vision import boxes as geometry
 from shapewise_detection.examples import Example
@@ -52,7 +52,7 @@ def backgrounds(
     """Whole pictures, in which everything off the boxes is background."""
 
     def lesson(example: Example) -> Lesson:
-        size = example.pixels.shape[1], example.pixels.shape[0]
+        size = size_of(example.pixels)
         sizes = atlas.object_sizes(grammar, size)
         octaves = tokens.extract(example.pixels, atlas.octave_for(sizes[-1])) if len(sizes) else []
         return Lesson(size, sizes, octaves, example.boxes, example.avoided)

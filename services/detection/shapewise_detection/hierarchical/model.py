@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from shapewise_core.arrays import Bytes, Floats
+from shapewise_core.arrays import Bytes, Floats, size_of
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.vision.captions import INKS
@@ -35,7 +35,7 @@ class HierarchicalModel:
 
     def find(self, pixels: Bytes, threshold: float, ground: GroundPlane | None) -> list[Detection]:
         """Parse the picture's tokens."""
-        size, drawn = (pixels.shape[1], pixels.shape[0]), self.atlas_of(pixels)
+        size, drawn = size_of(pixels), self.atlas_of(pixels)
         if drawn is None:
             return []
         if ground:
@@ -51,7 +51,7 @@ class HierarchicalModel:
 
     def atlas_of(self, pixels: Bytes) -> Atlas | None:
         """None if the picture is too small to hold an object."""
-        size = pixels.shape[1], pixels.shape[0]
+        size = size_of(pixels)
         if not len(sizes := atlas.object_sizes(self.grammar, size)):
             return None
         octaves = tokens.extract(pixels, atlas.octave_for(sizes[-1]))

@@ -21,6 +21,8 @@ _SHORTEST = 1.5
 _STRAIGHTNESS = 0.8
 _NOISE = 12.0  # Sobel's answer to a step of three grey levels.
 _SURROUND = 21
+_STEP_BLUR = 0.7
+_HALF_STRENGTH = 1.5  # A step this many times the usual around it has a strength of one half.
 
 
 class Tokens(NamedTuple):
@@ -72,11 +74,11 @@ def joined(*groups: Tokens) -> Tokens:
 def _steps(pixels: Bytes) -> Tokens:
     """Crests of the gradient, against its local mean. Each runs with the light on its right."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    grey = np.asarray(cv2.GaussianBlur(grey, (5, 5), 0.7), np.float32)
+    grey = np.asarray(cv2.GaussianBlur(grey, (5, 5), _STEP_BLUR), np.float32)
     across, down = cv2.Sobel(grey, -1, 1, 0), cv2.Sobel(grey, -1, 0, 1)
     slope = np.sqrt(across**2 + down**2)
     usual = cv2.blur(slope, (_SURROUND, _SURROUND)) + _NOISE
-    found = _segments(np.asarray(slope / (slope + 1.5 * usual), np.float32), STEP)
+    found = _segments(np.asarray(slope / (slope + _HALF_STRENGTH * usual), np.float32), STEP)
     x, y = np.minimum(found.ends.mean(axis=1), np.subtract(grey.shape[::-1], 1)).astype(int).T
     dx, dy = (found.ends[:, 1] - found.ends[:, 0]).T
     backwards = dx * down[y, x] < dy * across[y, x]

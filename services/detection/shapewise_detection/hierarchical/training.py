@@ -31,6 +31,7 @@ _BAG = 4
 _NEW_NEGATIVES = 2500
 _FEWEST_PER_PICTURE = 8
 _MOST_NEGATIVES = 6000
+_RANDOM_POSES = 10  # For each negative that the first round keeps.
 _MARGIN = -1.0
 _EASY = -1.15
 _SHRINKAGE = 30.0
@@ -109,7 +110,7 @@ def _false(
     shared = np.hstack([geometry.overlaps(atlas.boxes, lesson.boxes), avoided])
     clear = np.flatnonzero((shared < _FALSE).all(axis=1))
     if untrained:
-        clear = np.sort(random.permutation(clear)[: 10 * most])
+        clear = np.sort(random.permutation(clear)[: _RANDOM_POSES * most])
     atlas = atlas.restricted(clear)
     threshold = -np.inf if untrained else _MARGIN
     found = a_star.parse(grammar, atlas, threshold, most, overlap=_ALIKE).found

@@ -16,6 +16,7 @@ from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.vision import boxes as geometry
 from shapewise_core.vision.captions import INKS
+from shapewise_detection.configuration import configuration
 from shapewise_detection.detections import Box, Detection, Region
 from shapewise_detection.ground_plane import GroundPlane
 from shapewise_detection.ism import colours, segmentation, voting
@@ -204,7 +205,7 @@ class ImplicitShapeModel:
 
 def load(file: ModelFile) -> ImplicitShapeModel:
     """Check every index, since the kernels do not."""
-    config = Config.model_validate(file.config)
+    config = configuration(file, Config)
     words = file.array("words", np.float32, (None, COMPONENTS))
     masks = file.array("masks", np.uint8, (None, GRID, GRID)) / np.float32(255)
     sources = file.array("sources", np.int32, (None,))
