@@ -5,7 +5,7 @@ An error knows its HTTP status and the name of its gRPC status, and nothing of e
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import ClassVar
+from typing import ClassVar, Self
 
 
 class ShapewiseError(Exception):
@@ -21,11 +21,19 @@ class InvalidInputError(ShapewiseError, ValueError):
     http_status = 422
     grpc_status = "INVALID_ARGUMENT"
 
-    @classmethod
-    def listing(cls, summary: str, faults: Sequence[str], *, most: int = 50) -> "InvalidInputError":
-        """One error for many faults, a line each."""
+    def bare(self) -> Self:
+        """A copy to keep for a `listing`. The traceback would keep the damaged file in memory."""
+        return type(self)(str(self))
+
+    @staticmethod
+    def listing(
+        summary: str, faults: Sequence[str | Exception], *, most: int = 50
+    ) -> "InvalidInputError":
+        """One error for many faults, a line each. If one of them is past a limit, so is it."""
+        too_large = any(isinstance(fault, TooLargeError) for fault in faults)
         rest = [f"and {len(faults) - most} more"] if len(faults) > most else []
-        return cls("\n- ".join([f"{summary}:", *faults[:most], *rest]))
+        lines = [f"{summary}:", *dict.fromkeys(map(str, faults[:most])), *rest]
+        return (TooLargeError if too_large else InvalidInputError)("\n- ".join(lines))
 
 
 class TooLargeError(InvalidInputError):

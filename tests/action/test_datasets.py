@@ -42,6 +42,7 @@ def test_boxes_find_their_clip_however_it_is_named(key, encoding):
         ({"x/a": [50, 50, 20, 30]}, "x0, y0, x1, y1"),
         ({"x/a": [BOX, [1, 2]]}, "x0, y0, x1, y1"),
         ({"x/a": "box"}, "x0, y0, x1, y1"),
+        ({"x/a": [[None, 1, 9, 9]]}, "x0, y0, x1, y1"),
         ({"x/a": [0.1, 0.1, 0.5, 0.9]}, "in pixels"),
         ({"x/a": [500, 0, 600, 90]}, "in pixels"),
         ({"x/a": [BOX] * 16}, "15 frames but 16 boxes"),

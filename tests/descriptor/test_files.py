@@ -67,7 +67,7 @@ def test_point_lists_read_alike(file):
         ("[[1, 2, 3]]", r"\(N, 2\)"),
         ('[{"u": 1}]', "x and y"),
         (zipped({"xl/workbook.xml": ""}), "save it as CSV"),
-        (saved(np.save, np.array([{}])), "holds objects"),
+        (saved(np.save, np.array([{}])), "not a plain array"),
         (encode_png(np.zeros((2, 2), np.uint8)), "not text"),
     ],
 )

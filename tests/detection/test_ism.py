@@ -16,8 +16,6 @@ from shapewise_detection.shape_training import ShapeRecipe
 from support import creatures
 from support.server import zipped
 
-pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # pycocotools' own.
-
 
 def train(files, **options):
     with pytest.MonkeyPatch.context() as patch:

@@ -21,6 +21,7 @@ Façade -> y: Étage[10%..] Façade   # récursif
         ACCENTED.encode("utf-8-sig"),
         ACCENTED.encode("utf-16"),
         ACCENTED.replace("\n", "\r\n").encode(),
+        ACCENTED.replace("\n", "\r").replace("É", "E\u0301").encode("utf-16-le"),
         ACCENTED.replace("É", "E\u0301").replace(" ", "\t"),
         ACCENTED.replace(" ", "\u00a0").rstrip(),
     ],
@@ -63,6 +64,14 @@ def test_a_grammar_reads_the_same_however_it_was_saved(saved):
 def test_a_faulty_grammar_is_refused_by_its_rule(text, complaint):
     with pytest.raises(InvalidInputError, match=complaint):
         parse(drawings.certain(drawings.grid(2, 2)), bind(syntax.read(text), ECP))
+
+
+def test_letter_case_matters_only_in_symbols():
+    text = "optional moat\ntied A\nA -> x: wall[5px..] window penalty 0.5 | y: moat wall"
+    plain, shouted = (bind(syntax.read(each), ECP) for each in (text, text.upper()))
+    assert (shouted.heads == plain.heads).all()
+    assert (shouted.tied == plain.tied).all()
+    assert [(r.axis, r.penalty, r.parts[0].least) for r in shouted.sources] == [(1, 0.5, (5, "px"))]
 
 
 def test_too_many_rules_are_refused():

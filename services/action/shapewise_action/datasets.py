@@ -14,12 +14,13 @@ from shapewise_core.arrays import Bools, Floats
 from shapewise_core.compute import parallel
 from shapewise_core.compute.tasks import Arrays
 from shapewise_core.errors import InvalidInputError, naming
-from shapewise_core.media.box_annotations import read_json
 from shapewise_core.media.labelled_files import SPLITS, Split, unused_note
+from shapewise_core.media.text_files import read_json
 from shapewise_core.media.video import VIDEO_SUFFIXES, Video, read_video
 from shapewise_core.settings import check_limit
 
 BOXES_FILE = "boxes.json"
+_FAR = 1e9  # Pixels: outside any video.
 _BOXES_FORM = "must be [x0, y0, x1, y1], or a list with such a box or null for each frame"
 
 
@@ -70,13 +71,13 @@ class Clips(Sequence[Arrays]):
     def check(self) -> None:
         """Name every clip that cannot be used, before any time is spent on the others."""
 
-        def fault(clip: Clip) -> str:
+        def fault(clip: Clip) -> InvalidInputError | None:
             try:
                 with naming(clip.name):
                     _check(clip, read_video(self.files[clip.name]))
             except InvalidInputError as error:
-                return str(error)
-            return ""
+                return error.bare()
+            return None
 
         if faults := list(
             filter(None, parallel.map(fault, self.clips, stage="checking the clips"))
@@ -154,12 +155,14 @@ def _with_boxes(
 def _boxes(value: Any) -> Floats | None:
     try:
         boxes = np.array(
-            [[np.nan] * 4 if each in (None, []) else each for each in value], np.float32
+            [[np.nan] * 4 if each in (None, []) else each for each in value], np.float64
         )
     except (TypeError, ValueError, OverflowError):
         raise InvalidInputError(_BOXES_FORM) from None
     if np.isnan(boxes).all():
         return None
-    if boxes.ndim > 2 or boxes.shape[-1] != 4 or (boxes[..., :2] > boxes[..., 2:]).any():
+    if boxes.ndim > 2 or boxes.shape[-1] != 4:
         raise InvalidInputError(_BOXES_FORM)
-    return boxes
+    if not ((boxes[..., :2] <= boxes[..., 2:]).all(axis=-1) | np.isnan(boxes).all(axis=-1)).all():
+        raise InvalidInputError(_BOXES_FORM)
+    return boxes.clip(-_FAR, _FAR).astype(np.float32)

@@ -13,8 +13,8 @@ from shapewise_core.media.archives import Archive
 from shapewise_core.media.class_images import Marked, read_marks
 from shapewise_core.media.images import image_size
 from shapewise_core.media.labelled_files import LabelledFile, Layout, find_layout
+from shapewise_core.media.text_files import read_text
 from shapewise_facade_parser import label_files
-from shapewise_facade_parser.grammar.syntax import decoded
 from shapewise_facade_parser.label_files import Found
 from shapewise_facade_parser.merits.maps import check_cover
 
@@ -80,11 +80,11 @@ def for_each(
         try:
             return function(entry)
         except InvalidInputError as error:
-            return error
+            return error.bare()
 
     outcomes = parallel.map(attempt, entries, stage=stage)
-    if faults := [str(error) for error in outcomes if isinstance(error, InvalidInputError)]:
-        raise InvalidInputError.listing("the data set cannot be used", list(dict.fromkeys(faults)))
+    if faults := [error for error in outcomes if isinstance(error, InvalidInputError)]:
+        raise InvalidInputError.listing("the data set cannot be used", faults)
     return [outcome for outcome in outcomes if not isinstance(outcome, InvalidInputError)]
 
 
@@ -96,7 +96,7 @@ def _listed(archive: Archive) -> list[str]:
     if (name := next(filter(_is_class_list, archive), None)) is None:
         return []
     with naming(name):
-        lines = [line.strip() for line in decoded(archive[name]).splitlines()]
+        lines = [line.strip() for line in read_text(archive[name]).splitlines()]
     entries = []
     for line in (line for line in lines if line and not line.startswith("#")):
         if match := _LABELMAP_LINE.fullmatch(line):

@@ -20,6 +20,8 @@ from shapewise_core.media.archives import Archive
 from shapewise_core.media.npz import read_npy
 
 FORMAT_VERSION = 1
+LARGEST_WEIGHT = 1e6
+"""A thousand times what training gives, and little enough for products in single precision."""
 
 
 class Card(BaseModel):
@@ -71,8 +73,13 @@ class ModelFile:
             wanted not in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
         ):
             raise InvalidInputError(f"the model's {name!r} has shape {array.shape}, not {shape}")
-        if not np.can_cast(array.dtype, dtype, "same_kind") or not np.isfinite(array).all():
-            raise InvalidInputError(f"the model's {name!r} is not all finite {np.dtype(dtype)}")
+        if not np.can_cast(array.dtype, dtype, "same_kind"):
+            raise InvalidInputError(f"the model's {name!r} is {array.dtype}, not {np.dtype(dtype)}")
+        largest = (
+            np.iinfo(np.dtype(dtype).name).max if np.dtype(dtype).kind in "iu" else LARGEST_WEIGHT
+        )
+        if array.size and not -largest <= float(array.min()) <= float(array.max()) <= largest:
+            raise InvalidInputError(f"the model's {name!r} has huge or not finite numbers")
         return np.array(array, dtype, order="C")
 
     def to_bytes(self) -> bytes:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Any, Self
 
 from shapewise_core.errors import InvalidInputError, UnavailableError
 from shapewise_core.settings import check_limit
@@ -20,6 +20,8 @@ from shapewise_core.settings import check_limit
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
 _UTF8_NAMES = 0x800
 _ENCRYPTED = 0x1
+_ENTRIES_PER_FILE = 4  # Finder adds a twin for each file, and folders have entries too.
+_LONG_ENTRY = 256  # Bytes.
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,10 @@ class Archive(Mapping[str, bytes]):
     def from_zip(cls, file: IO[bytes], *, in_memory: bool = False) -> Self:
         """Open a seekable zip. `in_memory` holds its whole content to the limit of one file."""
         try:
+            _check_directory(file)
             archive = zipfile.ZipFile(file)
+        except InvalidInputError:
+            raise
         except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError) as error:
             raise InvalidInputError("the file is not a zip, or is cut short") from error
         if any(entry.flag_bits & _ENCRYPTED for entry in archive.infolist()):
@@ -125,6 +130,15 @@ def files_below(folder: Path) -> dict[str, Path]:
         for path in (Path(parent, name) for name in filterfalse(_is_litter, names)):
             found[path.relative_to(folder).as_posix()] = path
     return found
+
+
+def _check_directory(file: IO[bytes]) -> None:
+    """zipfile builds an object for every entry, ten times its size, before they can be counted."""
+    private: Any = zipfile
+    if end := private._EndRecData(file):
+        entries = max(end[private._ECD_ENTRIES_TOTAL], end[private._ECD_SIZE] // _LONG_ENTRY)
+        files = entries // _ENTRIES_PER_FILE
+        check_limit("max_archive_files", files, "the archive has at least {} files")
 
 
 def _is_litter(name: str) -> bool:

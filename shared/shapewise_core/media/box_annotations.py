@@ -1,7 +1,6 @@
 """Boxes as labelling tools write them: COCO JSON, Pascal VOC XML, CVAT XML and YOLO text."""
 
-import json
-import math
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -14,8 +13,11 @@ import yaml
 
 from shapewise_core.arrays import Doubles
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.media.text_files import read_text
 
 Corners = tuple[float, float, float, float]
+
+_LARGEST = 1e12  # Of a coordinate, so that no sum or product of them overflows.
 
 
 @dataclass(frozen=True)
@@ -45,31 +47,17 @@ class Sheet:
     id: int | str | None = None
 
 
-def text_of(content: bytes) -> str:
-    """UTF-8, or what Notepad and PowerShell make of it."""
-    try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeError as error:
-        raise InvalidInputError("the text is not Unicode; save it as UTF-8") from error
-
-
-def read_json(content: bytes) -> Any:
-    """The value in a JSON file."""
-    try:
-        return json.loads(text_of(content))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InvalidInputError(f"the JSON is truncated or damaged ({error})") from error
-
-
 def coco_sheets(source: str, document: Any) -> tuple[list[Sheet], dict[str, int], list[str]]:
     """A sheet for each image, the id of each label, and the annotations that could not be used."""
     with _malformed("COCO"):
-        labels = {each["id"]: str(each["name"]) for each in document["categories"]}
-        ids = {label: int(number) for number, label in labels.items()}
+        labels = {each["id"]: _label(each["name"]) for each in document["categories"]}
+        ids = {label: _id(int(number)) for number, label in labels.items()}
         sheets = {}
         for image in document["images"]:
             size = _size(image.get("width"), image.get("height"))
-            sheets[image["id"]] = Sheet(source, str(image["file_name"]), [], size, id=image["id"])
+            name, key = str(image["file_name"]), image["id"]
+            own_id = _id(int(key)) if isinstance(key, int | float) else str(key)
+            sheets[key] = Sheet(source, name, [], size, id=own_id)
         annotations = list(document.get("annotations", ()))
     faults = []
     for number, each in enumerate(annotations):
@@ -100,8 +88,7 @@ def voc_sheet(source: str, root: Element) -> Sheet:
             if not any("." in text for text in texts):
                 x0, y0 = (start - 1 if start >= 1 else start for start in (x0, y0))
             difficult = each.findtext("difficult", "").strip().lower() in ("1", "true")
-            if not (label := each.findtext("name", "").strip()):
-                raise InvalidInputError("an object has no name")
+            label = _label(each.findtext("name"))
             marks.append(Mark(label, (x0, y0, x1, y1), difficult=difficult))
         size = _size(root.findtext("size/width"), root.findtext("size/height"))
     return Sheet(source, root.findtext("filename", "").strip(), marks, size)
@@ -122,7 +109,7 @@ def cvat_sheets(source: str, root: Element) -> list[Sheet]:
                     continue
                 corners = _extent(list(map(_number, numbers)))
                 outline = _polygons([numbers], corners)
-                marks.append(Mark(shape.attrib["label"], corners, outline=outline))
+                marks.append(Mark(_label(shape.attrib["label"]), corners, outline=outline))
             size = _size(image.get("width"), image.get("height"))
             sheets.append(Sheet(source, image.attrib["name"], marks, size))
     return sheets
@@ -131,7 +118,7 @@ def cvat_sheets(source: str, root: Element) -> list[Sheet]:
 def yolo_sheet(source: str, content: bytes, labels: Mapping[int, str]) -> Sheet:
     """A line holds a class and a centre and size, or a polygon. Unnamed classes are numbered."""
     marks = []
-    for number, line in enumerate(text_of(content).splitlines(), 1):
+    for number, line in enumerate(read_text(content).splitlines(), 1):
         if not line.strip():
             continue
         with _malformed(f"YOLO at line {number}"):
@@ -158,13 +145,13 @@ def names_classes(name: str) -> bool:
 def yolo_labels(name: str, content: bytes) -> dict[int, str]:
     """The classes in such a file, by number."""
     if not name.casefold().endswith((".yaml", ".yml")):
-        return dict(enumerate(line.strip() for line in text_of(content).rstrip().splitlines()))
+        return dict(enumerate(map(str.strip, read_text(content).rstrip().splitlines())))
     with _malformed("YAML"):
         # The base loader leaves every scalar as text: a class may be called "no" or "1.0".
-        document = yaml.load(text_of(content), yaml.BaseLoader)
+        document = yaml.load(read_text(content), yaml.BaseLoader)
         names = document.get("names", []) if isinstance(document, dict) else []
         pairs = names.items() if isinstance(names, dict) else enumerate(names)
-        return {int(number): label.strip() for number, label in pairs}
+        return {int(number): _label(label.strip()) for number, label in pairs}
 
 
 @contextmanager
@@ -175,26 +162,46 @@ def _malformed(kind: str) -> Iterator[None]:
         raise
     except KeyError as error:
         raise InvalidInputError(f"not valid {kind}: {error} is missing") from error
-    except (AttributeError, TypeError, ValueError, RecursionError, yaml.YAMLError) as error:
+    except (
+        AttributeError,
+        OverflowError,
+        TypeError,
+        ValueError,
+        RecursionError,
+        yaml.YAMLError,
+    ) as error:
         raise InvalidInputError(f"not valid {kind} ({error})") from error
 
 
+def _label(name: Any) -> str:
+    """However its accents were typed or escaped. Half of a surrogate pair fails to encode."""
+    if name is None or not (text := str(name).strip().encode().decode()):
+        raise InvalidInputError("a class has no name")
+    return unicodedata.normalize("NFC", text)
+
+
+def _id(number: int) -> int:
+    if number.bit_length() > 63:
+        raise ValueError("an id has more than 63 bits")
+    return number
+
+
 def _number(value: Any) -> float:
-    if not math.isfinite(number := float(str(value))):
-        raise ValueError(f"{value} is not a finite number")
+    if not abs(number := float(str(value))) < _LARGEST:
+        raise ValueError(f"{value} is huge or not a finite number")
     return number
 
 
 def _size(width: Any, height: Any) -> tuple[float, float] | None:
     size = _number(width or 0), _number(height or 0)
-    return size if min(size) > 0 else None
+    return size if min(size) >= 1 else None
 
 
 def _polygons(polygons: Sequence[Any], corners: Corners) -> list[Doubles]:
     """Those that are sound. The box is of use without them."""
     start, sides, found = np.array(corners[:2]), np.subtract(corners[2:], corners[:2]), []
     for numbers in polygons if sides.min() > 0 else ():
-        with suppress(TypeError, ValueError):
+        with suppress(OverflowError, TypeError, ValueError), np.errstate(all="ignore"):
             points = (np.array(numbers, np.float64).reshape(-1, 2) - start) / sides
             if len(points) >= 3 and np.isfinite(points).all():
                 found.append(points)

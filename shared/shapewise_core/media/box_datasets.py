@@ -19,6 +19,7 @@ from shapewise_core.media import box_masks
 from shapewise_core.media.box_annotations import Mark, Sheet
 from shapewise_core.media.images import IMAGE_SUFFIXES, exif_orientation, image_size, read_labels
 from shapewise_core.media.labelled_files import Split, unused_note
+from shapewise_core.media.text_files import read_json, read_text
 from shapewise_core.media.xml_files import read_xml
 
 _SPLIT = re.compile(r"(?<![a-z])(train|val|test)(?:ing|id|idation)?(?![a-z])")
@@ -122,6 +123,10 @@ class _Reader:
         self.notes += unused_note([name for name in self.pictures if name not in images])
         for label in sorted({mark.label for image in images.values() for mark in image.marks}):
             self.labels.setdefault(label, len(self.labels) + 1)
+        spellings: dict[str, str] = {}
+        for label in self.labels:
+            if (other := spellings.setdefault(label.casefold(), label)) != label:
+                self.notes.append(f"{other} and {label} count as two classes: letter case matters.")
         numbered = (
             replace(image, id=number) if image.id == "" else image
             for number, (_, image) in enumerate(sorted(images.items()), 1)
@@ -144,7 +149,7 @@ class _Reader:
         found = []
         for name in self._ending(".json"):
             with self._noting(name):
-                document = formats.read_json(self.files[name])
+                document = read_json(self.files[name])
                 if isinstance(document, dict) and "images" in document:
                     sheets, labels, faults = formats.coco_sheets(name, document)
                     found += sheets
@@ -217,7 +222,7 @@ class _Reader:
             path = _path(name)
             if _SPLIT.fullmatch(path.stem) and path.parent.name not in ("action", "layout"):
                 with self._noting(name):
-                    for line in formats.text_of(self.files[name]).splitlines():
+                    for line in read_text(self.files[name]).splitlines():
                         entry = _path(line.strip())
                         stem = entry.stem if entry.suffix in IMAGE_SUFFIXES else entry.name
                         if len(self.by_stem.get(stem, ())) == 1:

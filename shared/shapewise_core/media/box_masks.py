@@ -1,6 +1,7 @@
 """The mask of each boxed object: from its polygons or COCO run lengths, or from a picture."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import cv2
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from shapewise_core.arrays import Bools, Doubles, Ints
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.media.curve_labels import flat
 from shapewise_core.settings import check_limit
 from shapewise_core.vision import boxes as geometry
 
@@ -16,6 +18,7 @@ _SUBPIXEL_BITS = 4
 _MOST_OBJECTS = 256
 _LEAST_SHARE = 0.1  # Of the largest region. A smaller one is a speck, or a piece cut off it.
 _LEAST_AGREEMENT = 0.7
+_COUNT = re.compile("[P-o]{0,6}[0-O]")
 
 
 def rasterised(outline: Any, box: Doubles, size: tuple[int, int]) -> Bools:
@@ -36,19 +39,26 @@ def rasterised(outline: Any, box: Doubles, size: tuple[int, int]) -> Bools:
 
 
 def _decoded(rle: dict[str, Any]) -> NDArray[np.uint8]:
-    from pycocotools import mask as coco
-
+    """Not by pycocotools, which fills what short counts leave out with whatever memory held."""
     height, width = map(int, rle["size"])
     check_limit("max_pixels", height * width, "a mask has {} pixels")
-    if isinstance(counts := rle["counts"], str):
-        if min(height, width) < 1 or not counts or not "0" <= min(counts) <= max(counts) <= "o":
-            raise ValueError("its counts are damaged")
-        if ord(counts[-1]) - ord("0") & 0x20:  # The library would read on past the end.
-            raise ValueError("its counts are cut short")
-        return np.asarray(coco.decode({"size": [height, width], "counts": counts}))
-    if sum(counts) != height * width:
+    counts = _expanded(rle["counts"]) if isinstance(rle["counts"], str) else rle["counts"]
+    if min(height, width) < 1 or min(counts) < 0 or sum(counts) != height * width:
         raise ValueError("its counts do not add up to its size")
-    return np.repeat(np.arange(len(counts)) % 2, counts).astype(np.uint8).reshape(width, height).T
+    return np.repeat(np.arange(len(counts)).astype(np.uint8) & 1, counts).reshape(width, height).T
+
+
+def _expanded(text: str) -> list[int]:
+    """A count is a signed number, five bits to a letter; from the fourth on, a difference."""
+    if not re.fullmatch(f"(?:{_COUNT.pattern})++", text):
+        raise ValueError("its counts are damaged or cut short")
+    counts: list[int] = []
+    for word in _COUNT.findall(text):
+        bits = 5 * len(word)
+        count = sum((ord(letter) - ord("0") & 31) << 5 * at for at, letter in enumerate(word))
+        count -= count >> (bits - 1) << bits
+        counts.append(count + (counts[-2] if len(counts) > 2 else 0))
+    return counts
 
 
 def run_lengths(patch: Bools, corner: Sequence[int], size: tuple[int, int]) -> str:
@@ -73,24 +83,24 @@ def resized(values: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
     return np.asarray(values[np.ix_(rows.astype(int), columns.astype(int))])
 
 
-def objects_in(values: Ints) -> list[Bools]:
+def objects_in(values: Ints) -> Iterator[Bools]:
     """A mask for each value but 0. If there is only one such value, for each separate region.
 
     Shades along a smoothed edge, and VOC's border, fill no area and are left out.
     """
-    exact = values.astype(np.float32)  # Holds 24-bit colours.
-    solid = cv2.morphologyEx(exact, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) == 0
-    found = np.setdiff1d(values[solid], 0)
+    found = np.setdiff1d(values[flat(values)], 0)
     if len(found) > _MOST_OBJECTS:
         raise InvalidInputError("it has too many values to be a mask of objects")
     if len(found) > 1 and found[-1] == 255 and found[-2] < 128:
         found = found[:-1]
     if len(found) != 1:
-        return [values == value for value in found]
+        return (values == value for value in found)
     figure = values == found[0] if found[0] < values.max() else values > found[0] // 2
     _, regions, stats, _ = cv2.connectedComponentsWithStats(figure.astype(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
-    return [regions == index + 1 for index in np.flatnonzero(areas >= _LEAST_SHARE * areas.max())]
+    if len(kept := np.flatnonzero(areas >= _LEAST_SHARE * areas.max(initial=0))) > _MOST_OBJECTS:
+        raise InvalidInputError(f"it has {len(kept):,} objects; the limit is {_MOST_OBJECTS}")
+    return (regions == index + 1 for index in kept)
 
 
 def extent(mask: Bools) -> Doubles:
@@ -101,7 +111,7 @@ def extent(mask: Bools) -> Doubles:
 
 def masks_for(values: Ints, boxes: Doubles) -> list[Bools | None]:
     """For each box, the object of a mask picture that fits it; or else whatever lies inside it."""
-    if not (objects := objects_in(values)):
+    if not (objects := list(objects_in(values))):
         return [None] * len(boxes)
     everything, masks = np.any(objects, axis=0), []
     agreements = geometry.overlaps(boxes, np.array(list(map(extent, objects))))

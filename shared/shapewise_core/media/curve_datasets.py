@@ -94,21 +94,21 @@ def check_labels(
     Regions give their outlines or, with `axes`, their medial axes.
     """
 
-    def check(entry: LabelledFile) -> CheckedLabel | list[str]:
+    def check(entry: LabelledFile) -> CheckedLabel | list[str | Exception]:
         if fault := entry.fault(needs_image=with_images):
             return [fault]
-        faults = []
+        faults: list[str | Exception] = []
         try:
             with naming(entry.labels[0]):
                 drawing = read_drawing(archive[entry.labels[0]], kind=kind, axes=axes)
         except InvalidInputError as error:
-            faults.append(str(error))
+            faults.append(error.bare())
         if with_images:
             try:
                 with naming(entry.images[0]):
                     photo = read_image(archive[entry.images[0]], max_side=max_side)
             except InvalidInputError as error:
-                faults.append(str(error))
+                faults.append(error.bare())
             if not faults and (fault := _size_fault(entry, photo.size, drawing.curves)):
                 faults.append(fault)
         if faults:
@@ -119,7 +119,7 @@ def check_labels(
     outcomes = parallel.map(check, entries, stage="checking the data set")
     labels = [outcome for outcome in outcomes if isinstance(outcome, CheckedLabel)]
     faults = [fault for outcome in outcomes if isinstance(outcome, list) for fault in outcome]
-    if faults := faults + _odd_ones_out(labels):
+    if faults := [*faults, *_odd_ones_out(labels)]:
         raise InvalidInputError.listing("the data set cannot be used", faults)
     if not any(len(label.indices) for label in labels):
         raise InvalidInputError("every label is blank")

@@ -24,6 +24,7 @@ _VOID = 255  # PASCAL VOC's band between regions.
 _SAMPLES = 1 << 20  # Of a large picture, to find its background.
 _MOST_LINE_COLOURS = 32
 _MOST_LAYERS = 64
+_LARGEST = 1e30  # Single precision has room for differences of these.
 
 _FAINT, _FIRM = 0.1, 0.45  # Of the strongest ink.
 _CONSENSUS_LAYERS = 4
@@ -200,7 +201,7 @@ def _from_matlab(content: bytes, kind: LabelKind, axes: bool) -> Drawing:
         and layer.size > 0
         and layer.shape == layers[0].shape
         and layer.dtype.kind in "buif"
-        and np.isfinite(layer).all()
+        and (layer.dtype.kind != "f" or (np.abs(layer) < _LARGEST).all())
         for layer in layers
     ):
         raise InvalidInputError(
@@ -218,7 +219,7 @@ def _from_matlab(content: bytes, kind: LabelKind, axes: bool) -> Drawing:
 
 
 def _ground_truth_layers(cells: Any, axes: bool) -> tuple[list[NDArray[Any]], LabelKind]:
-    annotators = list(np.ravel(cells))
+    annotators = list(cells) if isinstance(cells, list) else list(np.ravel(cells))
     fields: dict[str, LabelKind] = {"Boundaries": "lines", "Segmentation": "regions"}
     if axes:
         del fields["Boundaries"]

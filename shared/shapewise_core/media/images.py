@@ -32,6 +32,7 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _ON_ITS_SIDE = (5, 6, 7, 8)
+_PNG_METADATA = (b"eXIf", b"exif\0", b"adobe.xmp")
 _SENSOR_BITS = 12
 
 pillow_heif.register_heif_opener(
@@ -120,6 +121,8 @@ def check_pixels(pixels: Bytes) -> None:
 def image_size(content: bytes) -> tuple[int, int]:
     """The upright width and height, from the header where the format allows."""
     with _opened(content) as image:
+        if image.format == "PNG" and not any(mark in content for mark in _PNG_METADATA):
+            return image.size  # Pillow would decode it all, to look for metadata at its end.
         if image.format != "TIFF" and _orientation(image) in _ON_ITS_SIDE:  # TIFF turns itself.
             return image.height, image.width
         return image.size

@@ -6,6 +6,7 @@ import json
 import re
 import struct
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -15,7 +16,8 @@ from shapewise_core.arrays import Bools, Bytes, Doubles, Ints
 from shapewise_core.errors import InvalidInputError, ShapewiseError
 from shapewise_core.media.archives import Archive
 from shapewise_core.media.gltf import self_contained
-from shapewise_core.settings import check_limit
+from shapewise_core.media.npz import read_npy
+from shapewise_core.settings import check_limit, settings
 
 MESH_SUFFIXES = frozenset((".glb", ".gltf", ".npz", ".obj", ".off", ".ply", ".stl", ".xyz"))
 
@@ -32,6 +34,7 @@ _SIGNATURES = {
     "obj": re.compile(rb"(?m)^[ \t]*v[ \t]"),
     "xyz": _POINT,
 }
+_PLY_ELEMENT = re.compile(rb"element\s+(vertex|face)\s+(\d+)")
 _HEAD_BYTES = 1 << 16
 _STL_HEADER, _STL_TRIANGLE = 84, 50
 _FACES_PER_VERTEX = 3  # A surface has 2; this leaves room for duplicates.
@@ -120,9 +123,7 @@ def _read_zip(content: bytes) -> tuple[Any, Any]:
         content = self_contained(names[0], files).removeprefix(codecs.BOM_UTF8)
         return _load(content, _format_of(content))
     vertices, faces = (
-        np.lib.format.read_array(io.BytesIO(files[name]))
-        if name in files
-        else np.zeros((0, 3), int)
+        read_npy(files[name]) if name in files else np.zeros((0, 3), int)
         for name in ("vertices.npy", "faces.npy")
     )
     if faces.dtype.kind not in "iu" or faces.shape[1:] != (3,):
@@ -136,6 +137,9 @@ def _load(content: bytes, kind: str) -> tuple[Any, Any]:
 
     if kind in ("glb", "gltf"):
         _check_gltf(content, kind)
+    elif kind == "ply":
+        counts = dict(_PLY_ELEMENT.findall(content[:_HEAD_BYTES].lower()))
+        _check_size(int(counts.get(b"vertex", 0)), int(counts.get(b"face", 0)))
     elif kind in _TIDY:
         # Only ASCII matters in these. Names and comments may be in any encoding.
         content = content.decode("ascii", "ignore").encode().replace(b"\r\n", b"\n")
@@ -186,6 +190,7 @@ def _check_gltf(content: bytes, kind: str) -> None:
 
 def _tidy_obj(text: bytes) -> bytes:
     """Positions and faces alone. trimesh would split vertices by material and texture."""
+    _check_size(text.startswith(b"v ") + text.count(b"\nv "), text.count(b"\nf "))
     lines = re.findall(rb"(?m)^[ \t]*([vf][ \t][^#\n]*)", text.replace(b"\\\n", b" "))
     seen = 0
     for index, line in enumerate(lines):
@@ -202,9 +207,10 @@ def _tidy_obj(text: bytes) -> bytes:
 
 def _tidy_off(text: bytes) -> bytes:
     """trimesh would take a file that stops short among its faces for a whole one."""
-    lines = re.findall(rb"(?m)^[ \t]*([^#\s][^#\n]*)", _SIGNATURES["off"].split(text, 1)[1])
-    vertices, faces = map(int, lines[0].split()[:2])
+    found = re.finditer(rb"(?m)^[ \t]*([^#\s][^#\n]*)", _SIGNATURES["off"].split(text, 1)[1])
+    vertices, faces = map(int, (counts := next(found)[1]).split()[:2])
     _check_size(vertices, faces)
+    lines = [counts, *(line[1] for line in islice(found, vertices + faces))]
     if len(lines) <= vertices + faces:
         raise ValueError(f"it has {len(lines) - 1} of {vertices + faces} lines")
     return b"\n".join([b"OFF", *lines])
@@ -216,6 +222,8 @@ def _tidy_xyz(text: bytes) -> bytes:
         rb"\d[ \t;]+-?\d", text[:_HEAD_BYTES]
     ):
         text = text.replace(b",", b".")  # Commas cannot be both the separator and the decimal mark.
+    if text.count(b"\n") >= (most := settings().max_vertices):
+        _check_size(sum(1 for _ in islice(_POINT.finditer(text), most + 1)))
     return b"\n".join(_POINT.findall(text)).replace(b",", b" ").replace(b";", b" ")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.media.archives import Archive
 
 _LARGE_BYTES = 8 << 20
 
@@ -27,6 +28,14 @@ def encode_npz(**arrays: Any) -> bytes:
 def decode_npz(content: bytes) -> dict[str, NDArray[Any]]:
     """The arrays of a file that `encode_npz` wrote."""
     return dict(np.load(io.BytesIO(content)))
+
+
+def read_npz(content: bytes) -> dict[str, NDArray[Any]]:
+    """The arrays of a user's ``.npz`` file."""
+    files = Archive.from_zip(io.BytesIO(content), in_memory=True)
+    if not all(name.endswith(".npy") for name in files):
+        raise InvalidInputError("it is a zip, but not of arrays; if a workbook, save it as CSV")
+    return {name.removesuffix(".npy"): read_npy(files[name]) for name in files}
 
 
 def read_npy(content: bytes) -> NDArray[Any]:

@@ -14,4 +14,7 @@ def read_xml(content: bytes) -> Element:
     except DefusedXmlException as error:
         raise InvalidInputError("the XML declares entities, which are not read") from error
     except (ParseError, LookupError, ValueError) as error:
-        raise InvalidInputError(f"the XML is truncated or damaged ({error})") from error
+        raise InvalidInputError(
+            f"the XML is truncated or damaged ({error}), or is not in the encoding that it "
+            "declares, by default UTF-8"
+        ) from error

@@ -51,6 +51,8 @@ def test_other_headers_are_refused(header, cause):
         (np.zeros(3), float),
         (np.array([np.nan, 0]), float),
         (np.zeros(2), int),
+        (np.array([1e300, 0]), np.float32),
+        (np.array([2**32, 0]), np.int32),
         (np.array(["a", "b"]), float),
     ],
 )

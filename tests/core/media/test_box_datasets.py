@@ -171,3 +171,20 @@ def test_roboflow_and_label_studio(datasets):
     stems = [name[len("labels/") : -len(".txt")] for name in files if name.startswith("labels/")]
     desks = read_box_dataset(files | {f"images/{stem}.png": PICTURE for stem in stems})
     assert (len(desks.images), list(desks.labels)) == (len(stems), ["keybaord", "mouse"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"chat é"', '"\\ud800"', "surrogates"),
+        ('"chat é"', "null", "has no name"),
+        ('"id": 4', '"id": 1e999', "infinity"),
+        ('"id": 9', f'"id": {2**63}', "63 bits"),
+        ('"id": 9', f'"id": {"9" * 5000}', "damaged"),
+        ("40, 20", "1e308, 20", "huge"),
+    ],
+    ids=lambda text: text[:12],
+)
+def test_values_that_no_answer_could_hold_are_refused(old, new, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        read_box_dataset({"a.png": PICTURE, "a.json": coco().replace(old, new).encode()})

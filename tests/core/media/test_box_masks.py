@@ -13,8 +13,6 @@ from shapewise_core.media import box_masks
 from shapewise_core.media.box_datasets import read_box_dataset
 from shapewise_core.media.images import encode_png
 
-pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # pycocotools' own.
-
 TRIANGLE = [10, 5, 50, 5, 10, 35]
 MASK = np.zeros((40, 60), np.uint8)
 cv2.fillPoly(MASK, [np.array([[10, 5], [49, 5], [10, 34]])], 1)
@@ -48,7 +46,7 @@ def test_every_form_gives_the_same_mask_at_any_size(files, zoom):
 
 
 @pytest.mark.parametrize(
-    "counts", ["", "P", "é", RLE["counts"] * 9, [5, 5], [-5, 2405], None, [2400.5]]
+    "counts", ["", "P", "é", RLE["counts"] * 9, "11", [5, 5], [-5, 2405], None, [2400.5]]
 )
 def test_damaged_run_lengths_are_refused(counts):
     with pytest.raises(InvalidInputError, match="not valid COCO"):

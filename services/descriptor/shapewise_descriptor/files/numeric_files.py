@@ -1,24 +1,23 @@
 """Point lists and cameras, as NumPy, JSON, a spreadsheet or a text editor saves them."""
 
 import csv
-import io
 import json
 import re
-import zipfile
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from shapewise_core.arrays import Doubles
-from shapewise_core.errors import InvalidInputError, ShapewiseError
-from shapewise_core.settings import check_limit
+from shapewise_core.errors import InvalidInputError
+from shapewise_core.media.npz import read_npy, read_npz
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[-+]?(?:nan|inf)", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//)")  # Not a spreadsheet's #DIV/0!.
 _AXIS = re.compile(r"([xy])(?:[\W_]*(?:px|pixels?|coord\w*|pos\w*)\W*)?", re.IGNORECASE)
 _CAMERA_FORMS = "give the 3x4 projection matrix P, or K, R and t"
 
+_LARGEST = 1e18  # So that a camera's products and determinant stay finite.
 _MOST_TITLE_LINES = 50
 _LONGEST_LINE = 100_000  # The csv module takes no more.
 
@@ -71,7 +70,8 @@ def read_camera(content: bytes) -> Doubles:
         raise InvalidInputError(f"it holds no camera; {_CAMERA_FORMS}") from None
     if numbers.shape == (4, 3):
         raise InvalidInputError("the matrix is 4x3; transpose it")
-    numbers = numbers.ravel()
+    if not (np.abs(numbers := numbers.ravel()) < _LARGEST).all():
+        raise InvalidInputError("it holds a number that is huge or not finite")
     if len(numbers) == 12 or numbers[12:].tolist() == [0, 0, 0, 1]:
         return numbers[:12].reshape(3, 4)
     if len(numbers) == 21:
@@ -82,20 +82,10 @@ def read_camera(content: bytes) -> Doubles:
 
 def _structured(content: bytes) -> Any:
     """What a .npy, .npz or JSON file holds. None for other text."""
-    try:
-        if content.startswith(b"\x93NUMPY"):
-            return np.load(io.BytesIO(content))
-        if content.startswith(b"PK\x03\x04"):
-            members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-            if not all(member.filename.endswith(".npy") for member in members):
-                raise InvalidInputError("it is a workbook or another zip; save it as CSV")
-            size = sum(member.file_size for member in members)
-            check_limit("max_file_bytes", size, "it unpacks to {} bytes")
-            return dict(np.load(io.BytesIO(content)))
-    except ShapewiseError:
-        raise
-    except Exception as error:  # NumPy, zipfile and zlib each have errors of their own.
-        raise InvalidInputError(f"the NumPy file is damaged or holds objects ({error})") from None
+    if content.startswith(np.lib.format.MAGIC_PREFIX):
+        return read_npy(content)
+    if content.startswith(b"PK\x03\x04"):
+        return read_npz(content)
     try:
         value = json.loads(content)
     except (ValueError, RecursionError):

@@ -21,6 +21,7 @@ _RIGID = 100
 _MALFORMED = (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError)
 
 
+@np.errstate(all="ignore")  # A component refuses what overflowed.
 def from_voc_release(content: bytes) -> ModelFile:
     """A mixture of star models as voc-release5 saves it."""
     variables = read_matlab(content, structs_as_objects=True)
@@ -46,6 +47,7 @@ def from_voc_release(content: bytes) -> ModelFile:
     return to_file([mixture], Card(summary=f"Part model of {mixture.label}, from voc-release5."))
 
 
+@np.errstate(all="ignore")
 def from_opencv(content: bytes) -> ModelFile:
     """A model for ``cv::dpm::DPMDetector``. The format names no class, so the label is "object"."""
     storage = read_xml(content)
@@ -109,15 +111,14 @@ def _component(
         regression = np.zeros((2 * len(parts) + 3, 4))
     # Both formats measure a move from the part to its anchor.
     springs = np.reshape(deformations, (-1, 2, 2)) * [1, -1]
-    with np.errstate(all="ignore"):  # The component refuses what overflows.
-        return Component(
-            np.ascontiguousarray(root, np.float32),
-            filters,
-            np.reshape(anchors, (-1, 2)).astype(np.int32),
-            springs.astype(np.float32),
-            np.array(biases, np.float32),
-            np.array(regression, np.float32),
-        )
+    return Component(
+        np.ascontiguousarray(root, np.float32),
+        filters,
+        np.reshape(anchors, (-1, 2)).astype(np.int32),
+        springs.astype(np.float32),
+        np.array(biases, np.float32),
+        np.array(regression, np.float32),
+    )
 
 
 def _listed(value: Any) -> list[Any]:
@@ -125,19 +126,26 @@ def _listed(value: Any) -> list[Any]:
     return list(np.atleast_1d(value))
 
 
+def _real(value: Any) -> Any:
+    return np.asarray(value).astype(np.float64, casting="same_kind")
+
+
 def _block(model: Any, holder: Any) -> Any:
-    return np.array(_listed(model.blocks)[int(holder.blocklabel) - 1].w, np.float64).ravel()
+    return _real(_listed(model.blocks)[int(holder.blocklabel) - 1].w).ravel()
 
 
 def _rule(model: Any, index: int, rule: Any) -> Component:
     """A structural rule of the start symbol, which places a root and then its parts."""
-    anchors = [np.ravel(each) for each in rule.anchor] if np.size(rule.rhs) > 1 else [rule.anchor]
+    anchors = (
+        [_real(each).ravel() for each in rule.anchor] if np.size(rule.rhs) > 1 else [rule.anchor]
+    )
     _require(
         [list(anchors[0]), *(anchor[2] for anchor in anchors[1:])]
         == [[0, 0, 0], *[1] * (len(anchors) - 1)],
         "a component is not one root with parts at twice its resolution",
     )
-    biases = _block(model, rule.offset) * model.features.bias + _block(model, rule.loc)[1:]
+    unit = _real(model.features.bias)
+    biases = _block(model, rule.offset) * unit + _block(model, rule.loc)[1:]
     filters, deformations = [], []
     for symbol in _listed(rule.rhs):
         deformation = np.array([_RIGID, 0, _RIGID, 0])
@@ -147,7 +155,7 @@ def _rule(model: Any, index: int, rule: Any) -> Component:
             placement, spring = placements[0], placements[0].__dict__["def"]
             _require(not _block(model, placement.loc).any(), "a part has a prior on its scale")
             deformation = _block(model, spring) * [1, -1 if spring.flip else 1, 1, 1]
-            biases = biases + _block(model, placement.offset) * model.features.bias
+            biases = biases + _block(model, placement.offset) * unit
             symbol = placement.rhs
         stored = _listed(model.filters)[int(_listed(model.symbols)[int(symbol) - 1].filter) - 1]
         weights = _block(model, stored).reshape(*map(int, stored.size), hog.CHANNELS, order="F")
@@ -160,7 +168,7 @@ def _rule(model: Any, index: int, rule: Any) -> Component:
     )
     regression = None
     if hasattr(model, "bboxpred") and hasattr(sides := _listed(model.bboxpred)[index], "x1"):
-        regression = np.column_stack([sides.x1, sides.y1, sides.x2, sides.y2])
+        regression = _real(np.column_stack([sides.x1, sides.y1, sides.x2, sides.y2]))
     corners = [anchor[:2] for anchor in anchors[1:]]
     return _component(filters[0], filters[1:], corners, deformations[1:], biases, regression)
 

@@ -11,7 +11,7 @@ from shapewise_core.arrays import Bools, Ints
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.settings import check_limit
 from shapewise_facade_parser.grammar.syntax import Grammar, Part, Rule, X, Y, completable
-from shapewise_facade_parser.legend import NOTHING, Legend
+from shapewise_facade_parser.legend import NOTHING, Legend, key
 
 OTHER = "other"
 """Stands for each class that the grammar does not name."""
@@ -107,7 +107,7 @@ def _class_numbers(grammar: Grammar, legend: Legend) -> dict[str, int]:
         for name in (part.name for part in rule.parts if part.name not in exempt):
             if (number := legend.find(name)) is not None:
                 numbers[name] = number
-            elif name not in grammar.optional:
+            elif key(name) not in map(key, grammar.optional):
                 raise InvalidInputError(
                     f"{rule}: {name} has no rule and is not among the classes, "
                     f"which are {', '.join(legend.names)}"

@@ -1,6 +1,5 @@
 """Grammars as text. docs/facade-grammars.md describes the format."""
 
-import codecs
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -12,6 +11,7 @@ from math import inf
 from typing import NamedTuple
 
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.media.text_files import read_text
 from shapewise_core.settings import check_limit
 
 FORMAT_VERSION = 1
@@ -23,7 +23,8 @@ _NUMBER = r"\d{1,9}(?:\.\d{1,9})?"
 _LENGTH = rf"{_NUMBER} ?(?:%|px)"
 _PART = rf"({_NAME})(?: ?\[([^\]]*)\])?"
 _ALTERNATIVE = re.compile(
-    rf"(?:([xy]) ?: ?{_PART}(?: (?!penalty \d){_PART})?|({_NAME}))(?: penalty ({_NUMBER}))?"
+    rf"(?:([xy]) ?: ?{_PART}(?: (?!penalty \d){_PART})?|({_NAME}))(?: penalty ({_NUMBER}))?",
+    re.IGNORECASE,
 )
 _RANGE = re.compile(rf"({_LENGTH})? ?\.\. ?({_LENGTH})?|({_LENGTH})")
 _LONGEST_LINE = 1000
@@ -80,7 +81,7 @@ def read(text: str | bytes) -> Grammar:
     if len(text) > _MOST_CHARACTERS:
         raise InvalidInputError(f"a grammar may have {_MOST_CHARACTERS:,} characters at most")
     grammar = Grammar()
-    plain = unicodedata.normalize("NFC", text if isinstance(text, str) else decoded(text))
+    plain = unicodedata.normalize("NFC", text) if isinstance(text, str) else read_text(text)
     for number, raw in enumerate(plain.lstrip("\ufeff").splitlines(), 1):
         if not (line := " ".join(raw.partition("#")[0].replace("→", "->").split())):
             continue
@@ -118,16 +119,6 @@ def completable(rules: Iterable[Rule], classes: set[str]) -> set[str]:
     return done
 
 
-def decoded(content: bytes) -> str:
-    """The text of a file in UTF-8 or, as Notepad may save it, in UTF-16."""
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return content.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content[: error.start].count(b"\n") + 1
-        raise InvalidInputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
-
-
 def _add_rules(grammar: Grammar, line: str, number: int) -> None:
     if line.startswith("|") and grammar.rules:
         parent, right = grammar.rules[-1].parent, line[1:]
@@ -145,7 +136,7 @@ def _add_rules(grammar: Grammar, line: str, number: int) -> None:
         axis, head, head_size, rest, rest_size, only, penalty = match.groups()
         sized = [(only or head, head_size), (rest, rest_size)]
         parts = tuple(_part(name, size, place) for name, size in sized if name)
-        along = None if only else "yx".index(axis)
+        along = None if only else "yx".index(axis.lower())
         grammar.rules.append(Rule(parent, along, parts, float(penalty or 0), number, text))
         check_limit("max_grammar_rules", len(grammar.rules), "the grammar has at least {} rules")
 
@@ -153,7 +144,7 @@ def _add_rules(grammar: Grammar, line: str, number: int) -> None:
 def _part(name: str, size: str | None, place: str) -> Part:
     if size is None:
         return Part(name)
-    if not (match := _RANGE.fullmatch(size.strip())):
+    if not (match := _RANGE.fullmatch(size.strip().lower())):
         raise InvalidInputError(
             f"{place}: [{size}] is not a size such as [5%..30%], [12px..], [..40%] or [20px]"
         )
@@ -173,7 +164,8 @@ def _length(text: str | None, default: Length) -> Length:
 
 
 def _add_setting(grammar: Grammar, line: str, number: int) -> None:
-    match line.replace(",", " ").split():
+    keyword, _, rest = line.replace(",", " ").partition(" ")
+    match [keyword.lower(), *rest.split()]:
         case ["format", version] if version == str(FORMAT_VERSION):
             pass
         case ["format", version]:

@@ -1,6 +1,6 @@
 """Merits that the caller brings: probability maps, or labels that are taken as certain."""
 
-import io
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from shapewise_core.arrays import Bytes, Floats
 from shapewise_core.errors import InvalidInputError
-from shapewise_core.media.archives import Archive
 from shapewise_core.media.class_images import read_marks
-from shapewise_core.media.npz import read_npy
+from shapewise_core.media.npz import read_npy, read_npz
+from shapewise_core.settings import check_limit
 from shapewise_facade_parser.label_files import class_numbers
 from shapewise_facade_parser.legend import Legend
 from shapewise_facade_parser.views import Size, View
@@ -54,7 +54,8 @@ class Maps:
                 "name other classes in the field classes"
             )
         fitting = [planes for planes in layouts if covers(planes.shape[1:], size)]
-        planes = np.array((fitting or layouts)[0], np.float32, order="C")
+        with np.errstate(over="ignore"):  # Refused below.
+            planes = np.array((fitting or layouts)[0], np.float32, order="C")
         if array.dtype == np.uint8 and array.max() > 1:
             planes /= 255
         low, high = planes.min(), planes.max()
@@ -76,8 +77,7 @@ def read(content: bytes, legend: Legend | None, usual: Legend, size: Size) -> Ma
     An npz of several maps names its own classes. Otherwise they are `legend`, or else `usual`.
     """
     if content.startswith(b"PK"):
-        files = Archive.from_zip(io.BytesIO(content), in_memory=True)
-        arrays = {name.removesuffix(".npy"): read_npy(files[name]) for name in files}
+        arrays = read_npz(content)
     elif content.startswith(np.lib.format.MAGIC_PREFIX):
         arrays = {"merits": read_npy(content)}
     else:
@@ -99,6 +99,7 @@ def read(content: bytes, legend: Legend | None, usual: Legend, size: Size) -> Ma
         legend = (
             usual if all(usual.find(n) is not None for n in arrays) else Legend.of(list(arrays))
         )
+    check_limit("max_pixels", len(legend) * math.prod(shape), "the classes' maps have {} pixels")
     planes = np.zeros((len(legend), *shape), np.result_type(*arrays.values()))
     for name, plane in arrays.items():
         if (number := legend.find(name)) is None:
