@@ -1,10 +1,12 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from shapewise_core.compute import parallel
+from support import stored
 from support.rig import Rig
 from support.s3 import S3Server
 from support.server import Server
@@ -15,6 +17,24 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 parallel.confine_libraries()
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--fuzz",
+        type=int,
+        metavar="TIMES",
+        help="try this many times the usual examples, and other ones in each run",
+    )
+
+
+def pytest_configure(config):
+    if times := config.getoption("fuzz"):
+        settings.register_profile(
+            "long", settings.default, derandomize=False, max_examples=100 * times, print_blob=True
+        )
+        settings.load_profile("long")
+        config.option.timeout = 0
 
 
 @pytest.fixture(scope="session")
@@ -43,3 +63,10 @@ def server(tmp_path_factory):
     """The whole product."""
     with Server(tmp_path_factory.mktemp("server")) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def upgraded(server):
+    """The same server, with what earlier releases stored added to its store."""
+    shutil.copytree(stored.STORE, server.store, dirs_exist_ok=True)
+    return server
