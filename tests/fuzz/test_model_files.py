@@ -3,12 +3,14 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shapewise_core.errors import InvalidInputError
 from support import mutation, stored
 from support.fuzzing import answered_or_refused, assert_finite, examples
 from support.mutation import one
@@ -78,6 +80,23 @@ def import_and_run(draw, client, service, method, content):
 @given(data=st.data())
 def test_a_changed_model(local, service, method, data):
     import_and_run(data.draw, local, service, method, saved(data.draw, service, method))
+
+
+@pytest.mark.parametrize(
+    ("service", "method", "name", "number"),
+    [
+        ("action", "parts", "group0.variances", 1e-44),
+        ("detection", "aam", "0/0.basis", 9e5),
+        ("detection", "aam", "0/0.centres", -500.0),
+        ("detection", "aam", "0/0.spreads", 9e5),
+        ("detection", "ism", "0/weights", -1.0),
+    ],
+)
+def test_finite_values_that_would_break_a_run_are_refused(local, service, method, name, number):
+    file = stored.model_file(service, method)
+    file = replace(file, arrays={**file.arrays, name: np.full(file.arrays[name].shape, number)})
+    with pytest.raises(InvalidInputError, match="the model's"):
+        local.models.import_(service, "odd", file.to_bytes())
 
 
 @pytest.mark.parametrize("name", ["opencv/inriaperson.xml", "voc-release5/inriaperson_final.mat"])

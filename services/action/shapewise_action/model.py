@@ -19,6 +19,7 @@ from shapewise_core.learning.methods import check_model_method
 from shapewise_core.learning.model_file import ModelFile
 
 METHOD = "parts"
+_LEAST_SPREAD = 1e-15  # Dividing by less would overflow.
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def load(file: ModelFile) -> Recogniser:
         found: Mixture = read(
             Mixture, prefix, (channel.length + places, each[1]), (WORDS,), each, each
         )
-        if min(found.shares.min(), found.variances.min()) <= 0:
+        if min(found.shares.min(), found.variances.min()) < _LEAST_SPREAD:
             raise InvalidInputError(f"the model's {prefix!r} is not a mixture of Gaussians")
         return found
 

@@ -14,7 +14,6 @@ from pydantic import BaseModel, Field, FiniteFloat, JsonValue
 
 from shapewise_core.arrays import Bytes
 from shapewise_core.learning.model_file import ModelFile
-from shapewise_detection.configuration import configuration
 from shapewise_detection.detections import Detection
 from shapewise_detection.ground_plane import GroundPlane
 
@@ -76,7 +75,7 @@ def from_file(file: ModelFile) -> tuple[ShapeClass, ...]:
     """Check a file of one of the `METHODS`, and prepare it."""
     load = importlib.import_module(f"shapewise_detection.{file.method}.model").load
     classes = []
-    for index, each in enumerate(configuration(file, _Config).classes):
+    for index, each in enumerate(file.configuration(_Config).classes):
         folder = f"{index}/"
         own = {n.removeprefix(folder): a for n, a in file.arrays.items() if n.startswith(folder)}
         model = load(replace(file, arrays=own, config=each.config))

@@ -8,10 +8,11 @@ from functools import lru_cache
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from shapewise_core.arrays import Bools, Bytes
 from shapewise_core.errors import InvalidInputError
+from shapewise_core.validation import validated
 
 UNLABELLED = 255
 """The label of a pixel that shows no facade, or that nobody has labelled."""
@@ -65,12 +66,7 @@ class Legend(BaseModel):
     @classmethod
     def checked(cls, classes: object) -> Self:
         """From a user's or a model file's list of names, values and colours."""
-        try:
-            return cls.model_validate({"classes": classes})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            place = ".".join(map(str, fault["loc"])) or "classes"
-            raise InvalidInputError(f"{place}: {fault['msg']}") from error
+        return validated(cls, {"classes": classes})
 
     @classmethod
     def of(cls, entries: Sequence[str]) -> Self:

@@ -13,11 +13,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from pydantic import BaseModel, ConfigDict, FiniteFloat, JsonValue, ValidationError
+from pydantic import BaseModel, ConfigDict, FiniteFloat, JsonValue
 
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.media.archives import Archive
 from shapewise_core.media.npz import read_npy
+from shapewise_core.media.text_files import read_json
+from shapewise_core.validation import Schema, validated
 
 FORMAT_VERSION = 1
 LARGEST_WEIGHT = 1e6
@@ -82,6 +84,10 @@ class ModelFile:
             raise InvalidInputError(f"the model's {name!r} has huge or not finite numbers")
         return np.array(array, dtype, order="C")
 
+    def configuration(self, schema: type[Schema]) -> Schema:
+        """`config`, checked."""
+        return validated(schema, self.config, "the model's config")
+
     def to_bytes(self) -> bytes:
         """The file's content. Equal models give equal bytes."""
         header = _Header(
@@ -126,17 +132,14 @@ class ModelFile:
 def _read_header(files: Archive) -> _Header:
     if (text := files.get("model.json")) is None:
         raise InvalidInputError("it holds no model.json")
-    try:
-        if (version := _Version.model_validate_json(text).format) > FORMAT_VERSION:
-            raise InvalidInputError(
-                f"it has format {version} and this release reads up to {FORMAT_VERSION}; "
-                "upgrade Shapewise"
-            )
-        return _Header.model_validate_json(text)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(["model.json", *map(str, fault["loc"])])
-        raise InvalidInputError(f"{place}: {fault['msg']}") from error
+    with naming("model.json"):
+        document = read_json(text)
+    if (version := validated(_Version, document, "model.json").format) > FORMAT_VERSION:
+        raise InvalidInputError(
+            f"it has format {version} and this release reads up to {FORMAT_VERSION}; "
+            "upgrade Shapewise"
+        )
+    return validated(_Header, document, "model.json")
 
 
 def _read_array(name: str, content: bytes) -> NDArray[Any]:

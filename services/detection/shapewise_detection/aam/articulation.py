@@ -26,6 +26,7 @@ _SUPPORT, _SUPPORT_BLUR = 96, 2.0  # A part is compared at so many points, on an
 _PARTICLES = 48
 _ROUNDS = ((1.0, 1.8), (0.6, 1.4), (0.35, 1.0), (0.2, 1.0))  # The kernels' width, and the blur.
 _FIRST_SPREADS = (2.5, 2.5, 0.25, 0.1)
+_WIDEST_SPREADS = (SIDE, SIDE, 2 * np.pi, 3)
 _SHARPNESS = 250.0  # From a mean squared error to a log likelihood.
 _JOINT_SLACK = 1.5  # Pixels.
 _GRID = np.arange(SIDE) + 1j * np.arange(SIDE)[:, None]
@@ -57,6 +58,15 @@ class Skeleton(NamedTuple):
         parents = np.argsort(order)[np.where(before < 0, root, before)[order]]
         spreads = np.tile(np.array(_FIRST_SPREADS, np.float32), (len(centres), 1))
         return cls(centres[order].astype(np.float32), parents.astype(np.int32), spreads)
+
+    def is_sound(self) -> bool:
+        """Whether it is a tree of parts that lie on the template and move by sane amounts."""
+        return bool(
+            0 < len(self.parents) <= MOST_PARTS
+            and ((self.parents >= 0) & (self.parents <= np.arange(len(self.parents)))).all()
+            and ((self.centres >= 0) & (self.centres <= SIDE)).all()
+            and ((self.spreads > 1e-6) & (self.spreads <= _WIDEST_SPREADS)).all()
+        )
 
     def refitted(self, poses: Floats) -> Self:
         """The M step, from the (N, P, 4) poses of all the examples."""

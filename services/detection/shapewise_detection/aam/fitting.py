@@ -79,8 +79,8 @@ def fit(
         jacobian = gradients[..., 0] * view.basis[..., :1] + gradients[..., 1] * view.basis[..., 1:]
         jacobian = jacobian.reshape(len(view.basis), -1)
         penalty = np.float32(_PENALTY * np.square(gradients).sum())
-        hessian = jacobian @ jacobian.T + penalty * np.eye(len(jacobian), dtype=np.float32)
-        solver = np.linalg.inv(hessian)
+        hessian = jacobian @ jacobian.T + penalty * np.eye(len(jacobian))
+        solver = np.linalg.inv(hessian).astype(np.float32)  # In double, the penalty always tells.
         for _ in range(_STEPS):
             errors = registered(smooth, view.field(coefficients)) - template
             uphill = errors.reshape(len(patches), -1) @ jacobian.T + penalty * coefficients

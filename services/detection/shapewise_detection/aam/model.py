@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, FiniteFloat
+from pydantic import BaseModel, Field
 
 from shapewise_core.arrays import Bytes, Doubles, Floats, size_of
 from shapewise_core.errors import InvalidInputError
@@ -15,9 +15,8 @@ from shapewise_core.vision import boxes as geometry
 from shapewise_core.vision import polylines, thinning
 from shapewise_detection import sketches
 from shapewise_detection.aam import picture, search
-from shapewise_detection.aam.articulation import MOST_PARTS, Skeleton
+from shapewise_detection.aam.articulation import Skeleton
 from shapewise_detection.aam.fitting import AFFINE, SIDE, View, fit, likeness, registered, sampled
-from shapewise_detection.configuration import configuration
 from shapewise_detection.detections import Detection
 from shapewise_detection.ground_plane import GroundPlane
 from shapewise_detection.sketches import KINDS, MAPS, MARGIN, PATCH
@@ -25,7 +24,8 @@ from shapewise_detection.sketches import KINDS, MAPS, MARGIN, PATCH
 _CONTOUR_LEVELS = (0.25, 0.5)  # Of a template's strongest, for hysteresis.
 _SHORTEST_CONTOUR = 6
 _SCORE_SLOPE = 6.0  # From likeness to a score on the scale of an SVM's.
-_WIDEST_RANGE = 2.01  # Of a template's values, which lie from -1 to 1.
+_FAINTEST, _STRONGEST = 1e-6, 2.01  # Of a template, whose values lie from -1 to 1.
+_MOST_MODES, _LONGEST_MODE = 256, 1e3
 
 
 class Aspect(NamedTuple):
@@ -136,7 +136,7 @@ class AppearanceModel:
 
 class _StoredView(BaseModel):
     ratio: float = Field(ge=-8, le=8)
-    usual: FiniteFloat
+    usual: float = Field(ge=-1.01, le=1.01)
 
 
 class _Config(BaseModel):
@@ -146,12 +146,17 @@ class _Config(BaseModel):
 def load(file: ModelFile) -> AppearanceModel:
     """Check a class's arrays."""
     aspects = []
-    for index, stored in enumerate(configuration(file, _Config).views):
+    for index, stored in enumerate(file.configuration(_Config).views):
         basis = file.array(f"{index}.basis", np.float32, (None, SIDE, SIDE, 2))
         view = View(file.array(f"{index}.template", np.float32, (SIDE, SIDE, MAPS)), basis)
         spreads = file.array(f"{index}.coefficient_spreads", np.float32, (len(basis),))
         skeleton = None
-        sound = len(basis) >= AFFINE and 0 < float(np.ptp(view.template)) <= _WIDEST_RANGE
+        sound = (
+            AFFINE <= len(basis) <= _MOST_MODES
+            and np.abs(basis).max() <= _LONGEST_MODE
+            and np.ptp(view.template, axis=(0, 1)).max() > _FAINTEST
+            and np.abs(view.template).max() <= _STRONGEST
+        )
         if f"{index}.parents" in file.arrays:
             count = len(parents := file.array(f"{index}.parents", np.int32, (None,)))
             skeleton = Skeleton(
@@ -159,8 +164,7 @@ def load(file: ModelFile) -> AppearanceModel:
                 parents,
                 file.array(f"{index}.spreads", np.float32, (count, 4)),
             )
-            sound = sound and 0 < count <= MOST_PARTS and float(skeleton.spreads.min()) > 0
-            sound = sound and bool(((parents >= 0) & (parents <= np.arange(count))).all())
+            sound = sound and skeleton.is_sound()
         if not sound:
             raise InvalidInputError(f"the model's view {index} is not a template with its modes")
         aspects.append(Aspect(view, spreads, stored.ratio, stored.usual, skeleton))

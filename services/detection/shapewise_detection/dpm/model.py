@@ -11,7 +11,6 @@ from pydantic import BaseModel, Field, FiniteFloat
 from shapewise_core.arrays import Floats, Ints
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_core.learning.model_file import Card, ModelFile
-from shapewise_detection.configuration import configuration
 from shapewise_detection.dpm import hog
 from shapewise_detection.dpm.pyramid import MOST_LEVELS
 
@@ -150,7 +149,7 @@ def to_file(mixtures: Sequence[Mixture], card: Card, plot: bytes = b"") -> Model
 def from_file(file: ModelFile) -> tuple[Mixture, ...]:
     """The classes in a model file, checked well enough for kernels to trust them."""
     mixtures = []
-    for index, described in enumerate(configuration(file, _Config).classes):
+    for index, described in enumerate(file.configuration(_Config).classes):
         with naming(f"the class {described.label!r}"):
             components = tuple(_read(file, f"{index}.{n}.") for n in range(described.components))
         mixtures.append(

@@ -16,7 +16,6 @@ from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.vision import boxes as geometry
 from shapewise_core.vision.captions import INKS
-from shapewise_detection.configuration import configuration
 from shapewise_detection.detections import Box, Detection, Region
 from shapewise_detection.ground_plane import GroundPlane
 from shapewise_detection.ism import colours, segmentation, voting
@@ -166,7 +165,7 @@ class ImplicitShapeModel:
 
         if self.config.transfer == "values":
             return spread(annotations) / (spread(np.ones(1)) + 1e-9)
-        labels = np.unique(annotations[masks > 0])[:MOST_LABELS]
+        labels = np.unique(annotations[masks > 0] if masks.any() else annotations)[:MOST_LABELS]
         votes = [spread(annotations == each) for each in labels]
         return np.asarray(labels[np.argmax(votes, axis=0)])
 
@@ -205,7 +204,7 @@ class ImplicitShapeModel:
 
 def load(file: ModelFile) -> ImplicitShapeModel:
     """Check every index, since the kernels do not."""
-    config = configuration(file, Config)
+    config = file.configuration(Config)
     words = file.array("words", np.float32, (None, COMPONENTS))
     masks = file.array("masks", np.uint8, (None, GRID, GRID)) / np.float32(255)
     sources = file.array("sources", np.int32, (None,))
@@ -217,7 +216,8 @@ def load(file: ModelFile) -> ImplicitShapeModel:
     )
     in_order = (np.diff(seen.starts, prepend=0, append=len(sources)) >= 0).all()
     known = len(words) and len(sources) and 0 <= sources.min() <= sources.max() < len(masks)
-    if not (in_order and known and (abs(seen.poses).max(axis=0) < _SANE_POSE).all()):
+    sane = (abs(seen.poses) < _SANE_POSE).all() and (seen.weights >= 0).all()
+    if not (in_order and known and sane):
         raise InvalidInputError("the model's occurrences do not fit its words and objects")
     return ImplicitShapeModel(
         config,

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Protocol, Self, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from shapewise_core.arrays import Floats
 from shapewise_core.compute.simd import LANES
-from shapewise_core.errors import InvalidInputError
 from shapewise_core.learning.model_file import ModelFile
+from shapewise_core.validation import validated
 
 CELL = 2
 """The side of the square of pixels that is folded into channels."""
@@ -129,12 +129,8 @@ class Network:
     @classmethod
     def from_model(cls, model: ModelFile) -> Self:
         """The network that `config` and `arrays` put in a model file, checked."""
-        try:
-            architecture = Architecture.model_validate(model.config.get("architecture"))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            place = ".".join(["architecture", *map(str, fault["loc"])])
-            raise InvalidInputError(f"the model's {place}: {fault['msg']}") from error
+        described = model.config.get("architecture")
+        architecture = validated(Architecture, described, "the model's architecture")
         weights = {
             name: model.array(name, np.float32, shape)
             for layer, channels in architecture.layers().items()
