@@ -179,3 +179,17 @@ def test_a_request_that_announces_too_much_is_refused_before_it_is_sent(server, 
         connection.request("POST", f"/v1/boundary/{route}", headers=headers)
         response = connection.getresponse()
         assert (response.status, setting.upper() in response.read().decode()) == (413, True)
+
+
+@pytest.mark.parametrize(
+    ("route", "field", "text", "status", "cause"),
+    [
+        ("detection/align", "box", "1," * 10_001, 413, "10,000 values"),
+        ("facade-parser/parse", "grammar", "a" * (4 << 20) + "a", 413, "4,194,304 bytes"),
+        ("mesh-retrieval/collections/a/meshes/a", "metadata", f'{{"a": {10**400}}}', 422, "large"),
+    ],
+    ids=["list", "text", "number"],
+)
+def test_an_option_of_absurd_length_is_refused(server, route, field, text, status, cause):
+    response = server.http.post(f"/v1/{route}", files={field: (None, text)})
+    assert (response.status_code, cause in response.text) == (status, True)

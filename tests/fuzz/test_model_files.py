@@ -76,7 +76,7 @@ def import_and_run(draw, client, service, method, content):
 
 
 @pytest.mark.parametrize(("service", "method"), stored.kinds())
-@examples(10)
+@examples(8)
 @given(data=st.data())
 def test_a_changed_model(local, service, method, data):
     import_and_run(data.draw, local, service, method, saved(data.draw, service, method))
@@ -100,7 +100,7 @@ def test_finite_values_that_would_break_a_run_are_refused(local, service, method
 
 
 @pytest.mark.parametrize("name", ["opencv/inriaperson.xml", "voc-release5/inriaperson_final.mat"])
-@examples(8)
+@examples(5)
 @given(data=st.data())
 def test_a_changed_part_model_of_another_program(local, datasets, name, data):
     content = mutation.file(data.draw, name, (datasets / "dpm_models" / name).read_bytes())

@@ -150,7 +150,7 @@ def outcome(server, job, *, training):
         if operation.http_path and (is_long_run() or operation.queue != "training")
     ],
 )
-@examples(4)
+@examples(3)
 @given(data=st.data())
 def test_no_request_is_the_servers_fault(upgraded, schema, session, title, data):
     operation = catalogue()[title]

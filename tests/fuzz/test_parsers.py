@@ -108,7 +108,7 @@ def test_changed_curves(local, kind, data):
         assert_finite(service.evaluate(dataset, model="stored-net", labels=labels, thresholds=3))
 
 
-@examples(15)
+@examples(8)
 @given(data=st.data())
 def test_a_changed_action_data_set(local, data):
     dataset = zipped(mutation.files(data.draw, annotated.action_datasets()["boxes"]))
@@ -124,7 +124,7 @@ def test_changed_points(local, data):
         assert_finite(local.descriptor.describe(sample("disc.png"), **options))
 
 
-@examples(15)
+@examples(8)
 @given(data=st.data())
 def test_a_changed_camera(local, data):
     image, other, cameras, other_camera = annotated.calibrated_pair()

@@ -2,6 +2,7 @@
 
 import io
 import json
+from functools import cache
 
 import numpy as np
 from scipy.io import savemat
@@ -125,6 +126,7 @@ def points():
     )
 
 
+@cache
 def calibrated_pair():
     """Two pictures, the first one's camera in each form, and the second one's."""
     images, (camera, other), _ = scenes.wall_and_panel((64, 48))
@@ -138,6 +140,7 @@ def calibrated_pair():
     return *map(encode_png, images), encoded(cameras), npy(other)
 
 
+@cache
 def meshes():
     mesh = solids.creature(0, subdivisions=1)
     return {f"a.{kind}": solids.exported(mesh, kind) for kind in ("obj", "off", "ply")} | {

@@ -3,6 +3,7 @@
 import json
 import secrets
 import time
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -167,7 +168,11 @@ def _listed_metadata(files: Archive, names: Sequence[str]) -> dict[str, Metadata
             raise InvalidInputError(f"{file} is not JSON ({error})") from error
         folder = file.removesuffix(METADATA_FILE)
         if isinstance(listed, dict):  # Other programs write files of this name too.
-            found |= {folder + path: own for path, own in listed.items() if isinstance(own, dict)}
+            found |= {
+                folder + unicodedata.normalize("NFC", path): own
+                for path, own in listed.items()
+                if isinstance(own, dict)
+            }
     if strangers := sorted(filter(is_mesh_name, found.keys() - set(names))):
         raise InvalidInputError.listing(f"{METADATA_FILE} names meshes that are missing", strangers)
     return found

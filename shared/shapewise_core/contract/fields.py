@@ -6,6 +6,7 @@ import math
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,8 +14,9 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from shapewise_api import v1
 from shapewise_api.v1 import options_pb2, uploads_pb2
-from shapewise_core.errors import InvalidInputError
+from shapewise_core.errors import InvalidInputError, TooLargeError
 
+_MOST_VALUES = 10_000
 _NAME = "[A-Za-z0-9][A-Za-z0-9_.-]{0,63}"
 _VERSIONED_NAME = _NAME + "(@(0|[1-9][0-9]{0,8}))?"
 _PATTERNS: dict[int, str] = {
@@ -116,8 +118,14 @@ class Field:
     def parse_several(self, text: str) -> list[Any]:
         """For a repeated field. Numbers may come together, as ``1,2``, ``1 2`` or ``[1, 2]``."""
         if self.kind in (Kind.INTEGER, Kind.NUMBER):
-            return [self.parse(word) for word in re.findall(r"[^\s,()\[\]]+", text)]
+            words = islice(re.finditer(r"[^\s,()\[\]]+", text), _MOST_VALUES + 1)
+            return [self.parse(word[0]) for word in words]
         return value if isinstance(value := self.parse(text), list) else [value]
+
+    def check_count(self, count: int) -> None:
+        """Refuse a list that is far longer than any operation has use for."""
+        if count > _MOST_VALUES:
+            raise TooLargeError(f"{self.name}: has over {_MOST_VALUES:,} values")
 
     def check(self, value: Any) -> None:
         """Refuse a value that the rules do not allow."""

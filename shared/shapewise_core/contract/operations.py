@@ -145,7 +145,7 @@ class Operation:
                     getattr(request, name).extend(value)
                 else:
                     setattr(request, name, value)
-            except (TypeError, ValueError, json_format.ParseError) as error:
+            except (OverflowError, TypeError, ValueError, json_format.ParseError) as error:
                 raise InvalidInputError(f"{name}: cannot be {shown(value)} ({error})") from error
         return request
 
@@ -163,6 +163,7 @@ class Operation:
                         f"{name}: leave it out; the batch's files take its place"
                     )
             elif given:
+                field.check_count(len(value) if field.repeated else 1)
                 for item in value if field.repeated else (value,):
                     field.check(item)
             elif field.default and field.repeated:

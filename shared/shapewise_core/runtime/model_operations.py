@@ -39,8 +39,7 @@ def _export(request: pb.ExportModelRequest, call: Call[Any]) -> Answer:
 def _import(request: pb.ImportModelRequest, call: Call[Any]) -> Answer:
     with naming("file"):
         file = call.service.read_model(request.file)
-        call.service.load_model(file)
-    return Answer(call.publish(request.name, file))
+        return Answer(call.publish(request.name, file))
 
 
 def _delete(request: pb.DeleteModelRequest, call: Call[Any]) -> Answer:

@@ -114,6 +114,7 @@ class Call(Generic[Model]):
 
     def publish(self, name: str, file: ModelFile) -> models_pb2.Model:
         """Add a version, once however often a job is tried. Gives its card."""
+        self.service.load_model(file)  # Nothing is published that could not be run.
         self._surroundings.commit()
         version = self.registry.publish(name, file.to_bytes(), publisher=self._surroundings.job_id)
         return model_message(version, self.model_file(version))

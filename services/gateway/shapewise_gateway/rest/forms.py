@@ -23,6 +23,7 @@ from shapewise_core.settings import check_limit, settings
 
 _FLUSH_BYTES = 4 << 20
 _MOST_PARTS = 10_000
+_MOST_TEXT_BYTES = 4 << 20  # Parsed, JSON takes many times its size, and holds up other requests.
 
 
 class Form:
@@ -131,6 +132,8 @@ class Form:
             if self._size >= _FLUSH_BYTES:
                 await self._flush()
             return
+        if field.kind is not Kind.FILE and self._size > _MOST_TEXT_BYTES:
+            raise TooLargeError(f"{field.name}: an option may have {_MOST_TEXT_BYTES:,} bytes")
         self._buffered += len(data)
         Form._buffered_by_all += len(data)
         check_limit("max_file_bytes", self._size, field.name + " has at least {} bytes")
@@ -178,6 +181,7 @@ class Form:
     def _add(self, field: Field, value: Any) -> None:
         if field.repeated:
             self.values.setdefault(field.name, []).append(value)
+            field.check_count(len(self.values[field.name]))
         elif self.values.setdefault(field.name, value) is not value:
             raise InvalidInputError(f"{field.name}: is given more than once")
 
