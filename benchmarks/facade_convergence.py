@@ -81,7 +81,7 @@ def plot(curves, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--plot", type=Path, default=Path("docs/facade-convergence.png"))
+    parser.add_argument("--plot", type=Path, default=Path("docs/pictures/facade-convergence.png"))
     options = parser.parse_args()
     parallel.confine_libraries()
     print("| Gap in % | To the polished, mean | Worst | To the untied bound, mean | Worst |")
