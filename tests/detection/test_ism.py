@@ -18,9 +18,7 @@ from support.server import zipped
 
 
 def train(files, **options):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(training, "_SCENES", 120)
-        return shape_training.train(files, "ism", recipe=ShapeRecipe(**options))
+    return shape_training.train(files, "ism", recipe=ShapeRecipe(**options))
 
 
 @pytest.fixture(scope="module")

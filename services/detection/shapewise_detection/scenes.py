@@ -21,6 +21,7 @@ _OBJECT_SIZES = (70, 220)
 _MOST_SIDE = 400
 _COLLAGE = (240, 320)
 _COLLAGE_SHARE = 0.3
+_CUT_OUT_SHARE = 0.5  # Of the objects with masks, which then cannot be told by their surroundings.
 _PIECES_PER_CLUTTER = 40  # Of a data set's own backgrounds, for each copy of the photographs.
 _CLUTTER_SIDE = 520
 _WHOLE_PICTURE = 4  # One without objects counts as so many pieces.
@@ -107,9 +108,13 @@ def _varied(
     source = cv2.GaussianBlur(example.pixels, (0, 0), 0.4 / zoom) if zoom < 0.7 else example.pixels
     by_middles = mapping + np.column_stack([np.zeros((2, 2)), mapping[:, :2].sum(axis=1) / 2 - 0.5])
     canvas = _collage(pieces, (height, width), random)
-    cv2.warpAffine(
-        source, by_middles, (width, height), canvas, cv2.INTER_LINEAR, cv2.BORDER_TRANSPARENT
-    )
+    figure = np.ones(source.shape[:2], np.float32)
+    masks = [mask for mask in example.masks if mask is not None]
+    if len(masks) == len(example.boxes) and random.random() < _CUT_OUT_SHARE:
+        figure = np.any(masks, axis=0).astype(np.float32)
+    cover = cv2.warpAffine(figure, by_middles, (width, height))
+    layer = cv2.warpAffine(source, by_middles, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    canvas = np.asarray(cv2.blendLinear(layer, canvas, cover, 1 - cover), np.uint8)
 
     def moved(boxes: Doubles) -> Doubles:
         corners = boxes[:, [[0, 1], [2, 1], [0, 3], [2, 3]]] @ mapping[:, :2].T + mapping[:, 2]

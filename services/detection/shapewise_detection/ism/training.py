@@ -32,12 +32,12 @@ _SMALLER_PERCENTILE = 10
 _SMALLEST_SEEN = 0.8 * SIZES[1]  # Its size on the pyramid's first level.
 _ZOOMS = (0.6, 1.26)
 _FRAME_MARGIN, _FRAMED_PERCENTILE, _MOST_EXTENT = 1.25, 95, 10
-_SCENES = 700
+_SCENES_PER_OBJECT, _SCENES = 4, (120, 700)
 _BACKGROUND_SCENES = 60
 _BACKGROUND_ODDS = 4  # Of a point's lying off the objects, before its word is known.
 _VOTE_SCALE = 10
 _TRUE, _FALSE = 0.6, 0.5  # Intersections over union.
-_COST, _TRUE_WEIGHT = 0.005, 3
+_TRUE_WEIGHT = 3
 
 
 def faults(examples: Sequence[Example], recipe: ShapeRecipe) -> list[str]:
@@ -76,7 +76,8 @@ def learn(examples: Sequence[Example], recipe: ShapeRecipe) -> ImplicitShapeMode
     if len(descriptors) < _LEAST_POINTS:
         raise InvalidInputError("the objects have too little contrast for interest points")
     codebook = Codebook.learn(descriptors, random)
-    staged = scenes(examples, _SCENES, random, turned=recipe.rotation)
+    count = int(np.clip(_SCENES_PER_OBJECT * len(chosen), *_SCENES))
+    staged = scenes(examples, count, random, turned=recipe.rotation)
     words = codebook.match(descriptors)[0][:, 0]
     annotations = [each.annotation for each in objects if recipe.transfer]
     model = ImplicitShapeModel(
@@ -188,5 +189,6 @@ def _verifier(model: ImplicitShapeModel, staged: Sequence[Example], owners: list
             "the objects are too unlike each other to be found by one another's votes"
         )
     weights = {True: _TRUE_WEIGHT, False: 1}
-    svm = LinearSVC(C=_COST, fit_intercept=False, class_weight=weights, dual=False, tol=1e-3)
+    cost = 1 / len(staged)  # More scenes show the same backgrounds again, and must not weigh more.
+    svm = LinearSVC(C=cost, fit_intercept=False, class_weight=weights, dual=False, tol=1e-3)
     return np.asarray(svm.fit(*zip(*rows, strict=True)).coef_[0], np.float32)

@@ -66,6 +66,8 @@ def arrays_npz(facade: Facade) -> bytes:
     """The merits and the labels over the photo, reduced only if it is very large."""
     size = View.plain(facade.photo.size).scaled(working_scale(facade.photo.size, None)).size
     merits = [facade.view.unwarp(plane, size, blend=True) for plane in facade.merits]
+    # NumPy takes ten times as long over a number that is too small for half precision.
+    merits = [plane * (plane >= np.finfo(np.float16).tiny) for plane in merits]
     return encode_npz(
         merits=np.array(merits, np.float16),
         labels=label_values(facade, size),
