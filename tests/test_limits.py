@@ -60,6 +60,7 @@ def past_settings():
     zeros = b"".join(packer.compress(bytes(1 << 20)) for _ in range(257)) + packer.flush()
     mat = annotated.mat() + struct.pack("<II", 15, len(zeros)) + zeros
     ply = f"ply\nformat binary_little_endian 1.0\nelement vertex {vertices}\nend_header\n"
+    blank = encode_png(np.zeros((2200, 4096), np.uint8))
     noise = np.random.default_rng(0).integers(0, 256, (96, 96), np.uint8)
 
     def imported(content):
@@ -104,6 +105,10 @@ def past_settings():
         "max_pixels objects": labelled("detection", huge),
         "max_pixels classes": labelled("facade-parser", huge),
         "max_lp_segments": ("boundary contours", {"edges": encode_png(noise), "method": "lp"}),
+        "max_pyramid_bytes": (
+            "detection detect",
+            {"image": blank, "max_side": 4096, "levels": 20, "enlarge": True},
+        ),
         "max_video_pixels": recognised(gif(2, side=6325)),
         "max_video_frames": recognised(gif(LIMITS["max_video_frames"] + 1)),
         "max_video_seconds": recognised(gif(40, hundredths=54_003)),

@@ -66,6 +66,7 @@ class Settings(BaseSettings):
     max_upload_bytes: PositiveInt = 16 << 30
     max_pixels: PositiveInt = 210_000_000
     max_answer_bytes: PositiveInt = 1 << 30
+    max_pyramid_bytes: PositiveInt = 4 << 30
     max_video_pixels: PositiveInt = 40_000_000
     max_video_frames: PositiveInt = 2_000_000
     max_video_seconds: PositiveInt = 6 * 3600

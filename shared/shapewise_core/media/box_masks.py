@@ -15,6 +15,7 @@ from shapewise_core.settings import check_limit
 from shapewise_core.vision import boxes as geometry
 
 _SUBPIXEL_BITS = 4
+_FAR = 1e5  # Pixels. Beyond any picture at its working size, and within 32 bits.
 _MOST_OBJECTS = 256
 _LEAST_SHARE = 0.1  # Of the largest region. A smaller one is a speck, or a piece cut off it.
 _LEAST_AGREEMENT = 0.7
@@ -29,7 +30,7 @@ def rasterised(outline: Any, box: Doubles, size: tuple[int, int]) -> Bools:
         canvas = np.zeros(size[::-1], np.uint8)
         for polygon in outline:  # One by one, or overlaps would become holes.
             corners = box[:2] + np.clip(polygon, -1, 2) * (box[2:] - box[:2]) - 0.5
-            points = np.rint(corners * 2**_SUBPIXEL_BITS).astype(np.int32)
+            points = np.rint(corners.clip(-_FAR, _FAR) * 2**_SUBPIXEL_BITS).astype(np.int32)
             cv2.fillPoly(canvas, [points], 1, shift=_SUBPIXEL_BITS)
     except InvalidInputError:
         raise

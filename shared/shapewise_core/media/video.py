@@ -83,6 +83,8 @@ def read_video(content: bytes) -> Video:
     with _opened(content) as container:
         stream = _video_stream(container)
         check_limit("max_video_pixels", stream.width * stream.height, "a frame has {} pixels")
+        if container.format.name != "avi":  # Whose header counts ticks, with a frame or without.
+            check_limit("max_video_frames", stream.frames, "the video has {} frames")
         count, seconds = _survey(container, stream)
         if container.format.name == "gif" and not content.rstrip(b"\0\r\n").endswith(b";"):
             raise InvalidInputError(f"{_TRUNCATED}: the GIF has no end")

@@ -14,6 +14,7 @@ import numpy as np
 from shapewise_core.arrays import Bytes, Floats, Ints
 from shapewise_core.compute import parallel
 from shapewise_core.compute.jit import kernel
+from shapewise_core.settings import check_limit
 from shapewise_detection.dpm import hog
 
 CELL = 8
@@ -22,6 +23,7 @@ TICKS = math.lcm(*range(1, MOST_LEVELS + 1))
 """Octaves are counted in ticks, so that models with unlike steps name a shared level alike."""
 
 _FEWEST_CELLS = 5
+_CELL_BYTES = 4 * hog.CHANNELS
 
 Pyramid = dict[int, Floats]
 """Grids of cells, by octave in ticks."""
@@ -40,11 +42,15 @@ def root_ticks(size: tuple[int, int], levels: int, first_octave: int = 0) -> ran
 
 def build(pixels: Bytes, roots: Iterable[int]) -> Pyramid:
     """The levels of a (height, width, 3) image for roots at these ticks, and for their parts."""
-    planes = planes_of(pixels)
     chains: dict[int, set[int]] = defaultdict(set)
     for tick in roots:
         octave, step = divmod(tick, TICKS)
         chains[step] |= {octave - 1, octave}
+    sides = [cell_size(octave * TICKS + step) for step in chains for octave in chains[step]]
+    size = sum(pixels[..., 0].size / side**2 for side in sides) * _CELL_BYTES
+    complaint = "lower max_side or levels, or turn enlarge off: the pyramid would take {} bytes"
+    check_limit("max_pyramid_bytes", int(size), complaint)
+    planes = planes_of(pixels)
 
     def halvings(step: int) -> Pyramid:
         image = shrink(planes, 2 ** (-step / TICKS))
