@@ -98,7 +98,10 @@ def test_the_smallest_pictures_are_no_facade(server, shape):
 def test_a_job_on_a_picture_without_a_building_gives_what_a_call_gives(client):
     options = {"merits": encode_png(np.full_like(LABELS, ECP.find("sky"))), "grammar": "generic"}
     parse = client.facade_parser.parse
-    assert parse.submit(IMAGE, **options).result().json() == parse(IMAGE, **options).json()
+    job = parse.submit(IMAGE, **options)
+    assert job.result().json() == parse(IMAGE, **options).json()
+    with pytest.raises(InvalidInputError, match="no building"):
+        job.result("glb")
     with pytest.raises(InvalidInputError, match="no building"):
         parse.submit(IMAGE, accept="glb", **options).wait()
 

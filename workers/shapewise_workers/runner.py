@@ -94,10 +94,11 @@ class Runner:
             progress.check()
             try:
                 self._store.write(files.result_key(record, media_type), render())
-            except InvalidInputError:
+            except InvalidInputError as refusal:
                 # An answer may lack one form, as a picture without a building has no 3D model.
                 if media_type == request.accept:
                     raise
+                self._store.write(files.refusal_key(record, media_type), str(refusal).encode())
 
     def _list_items(self, record: JobRecord, files: JobFiles) -> None:
         _, _, archive = self._batch(record.id, files)

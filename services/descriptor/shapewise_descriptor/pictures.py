@@ -5,7 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Floats
+from shapewise_core.arrays import Bytes, Floats, size_of
 from shapewise_core.vision.captions import INKS
 from shapewise_core.vision.false_colour import heat, principal_colours, stretched, usual_range
 from shapewise_descriptor import views
@@ -99,7 +99,7 @@ def warped(other: Bytes, flow: Floats) -> Bytes:
         return pixels * views.inside(places, view.input_size)[..., None]
 
     def pull_band(rows: slice) -> Any:
-        places = views.pixel_grid(views.size_of(flow[rows])) + flow[rows]
+        places = views.pixel_grid(size_of(flow[rows])) + flow[rows]
         places[..., 1] += rows.start
         parts = np.array_split(places, places.shape[1] // _REMAP_LIMIT + 1, axis=1)
         return np.hstack([pull(part) for part in parts])

@@ -6,15 +6,12 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bools, Bytes, Doubles, Floats
+from shapewise_core.arrays import Bools, Bytes, Doubles, Floats, Size, size_of
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.images import Photo, check_pixels
 from shapewise_core.settings import check_limit
 from shapewise_core.vision.resizing import NEAREST, resized
 from shapewise_descriptor.dense.segmentation import Mask
-
-Size = tuple[int, int]
-"""Width and height."""
 
 WORKING_SIDE = 1024
 """The longer side at which matches, flow and depth are worked out, by default."""
@@ -108,11 +105,6 @@ def same_shape(size: Size, other: Size) -> bool:
     return all(
         abs(zoom * length - reduced) <= 1 for length, reduced in zip(large, small, strict=True)
     )
-
-
-def size_of(array: Any) -> Size:
-    """The width and height of an image-shaped array."""
-    return array.shape[1], array.shape[0]
 
 
 def scaling(size: Size, new_size: Size) -> Doubles:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Doubles
+from shapewise_core.arrays import Bytes, Doubles, Size
 from shapewise_core.errors import InvalidInputError
-from shapewise_facade_parser.views import Size, View, project
+from shapewise_facade_parser.views import View, project
 
 _GLANCE_SIDE, _CLOSE_SIDE = 256, 900
 """Most photos need only a glance to tell that they are square on."""

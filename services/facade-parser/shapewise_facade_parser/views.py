@@ -7,11 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shapewise_core.arrays import Bytes, Doubles, size_of
+from shapewise_core.arrays import Bytes, Doubles, Size, size_of
 from shapewise_core.vision.resizing import NEAREST, resized
-
-Size = tuple[int, int]
-"""Width and height."""
 
 _OVERSAMPLING = 1.5
 _TO_EDGES = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])

@@ -12,6 +12,7 @@ from shapewise_core.contract.operations import QUEUES, AnyMessage
 from shapewise_core.contract.problems import error_of, problem
 from shapewise_core.errors import (
     ConflictError,
+    InvalidInputError,
     NotAcceptableError,
     NotFoundError,
     ShapewiseError,
@@ -117,11 +118,13 @@ class Jobs:
         _, renderings = record.result_types()
         if media_type not in (PROTOBUF, *renderings):
             raise NotAcceptableError(f"this job's result comes as {', '.join(renderings)}")
-        key = JobFiles(self._store, record).result_key(record, media_type)
-        try:
-            return await asyncio.to_thread(self._store.open, key)
-        except FileNotFoundError:
-            raise NotFoundError("the job's result is no longer in the store") from None
+        files = JobFiles(self._store, record)
+        with suppress(FileNotFoundError):
+            return await asyncio.to_thread(self._store.open, files.result_key(record, media_type))
+        with suppress(FileNotFoundError):
+            why = await asyncio.to_thread(self._store.read, files.refusal_key(record, media_type))
+            raise InvalidInputError(why.decode())
+        raise NotFoundError("the job's result is no longer in the store")
 
     async def result(self, record: JobRecord, media_type: str) -> bytes:
         with await self.open_result(record, media_type) as file:

@@ -155,7 +155,7 @@ def encode_mp4(frames: Iterable[tuple[float, Bytes]], size: tuple[int, int]) -> 
     """H.264 that browsers play, from (seconds, RGB pixels) at a `size` with even sides."""
     milliseconds, stamp = Fraction(1, 1000), -1
     with av.open(file := io.BytesIO(), "w", "mp4") as container:
-        stream = container.add_stream("libx264", 30, {"preset": "veryfast", "crf": "23"})
+        stream = container.add_stream("libx264", 30, {"preset": "superfast", "crf": "23"})
         stream.width, stream.height = size
         stream.pix_fmt, stream.thread_count = "yuv420p", parallel.threads()
         stream.codec_context.time_base = milliseconds

@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from shapewise_core.arrays import Bools, Doubles, Floats
+from shapewise_core.arrays import Bools, Doubles, Floats, size_of
 from shapewise_descriptor import views
 from shapewise_descriptor.stereo import cameras
 from shapewise_descriptor.views import View
@@ -12,13 +12,13 @@ from shapewise_descriptor.views import View
 
 def encode_flo(flow: Floats) -> bytes:
     """Middlebury's .flo of an (H, W, 2) flow."""
-    header = struct.pack("<4sii", b"PIEH", *views.size_of(flow))
+    header = struct.pack("<4sii", b"PIEH", *size_of(flow))
     return b"".join([header, np.ascontiguousarray(flow, "<f4").data])
 
 
 def encode_pfm(values: Floats) -> bytes:
     """A grey, little-endian PFM of an (H, W) map. The format starts at the bottom row."""
-    header = "Pf\n{} {}\n-1.0\n".format(*views.size_of(values)).encode()
+    header = "Pf\n{} {}\n-1.0\n".format(*size_of(values)).encode()
     return b"".join([header, np.ascontiguousarray(values[::-1], "<f4").data])
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bools, Bytes, Doubles, Floats
+from shapewise_core.arrays import Bools, Bytes, Doubles, Floats, size_of
 from shapewise_core.compute import parallel, progress
 from shapewise_descriptor import costs, filling, matching, views
 from shapewise_descriptor.description import Kind, Recipe
@@ -134,7 +134,7 @@ def _search(
 
 def _checked(there: Floats, back: Floats, colours: Bytes, fill: bool) -> tuple[Floats, Bools]:
     """The flow with its failures filled in, and where it survives the round trip."""
-    grid, other_size = views.pixel_grid(views.size_of(there)), views.size_of(back)
+    grid, other_size = views.pixel_grid(size_of(there)), size_of(back)
     ends: Any = grid + there
     miss = there + cv2.remap(back, ends, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
     returning = (np.linalg.norm(miss, axis=2) <= _ROUND_TRIP) & views.inside(ends, other_size)

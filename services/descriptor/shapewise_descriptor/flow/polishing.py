@@ -5,8 +5,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Floats
-from shapewise_descriptor.views import size_of
+from shapewise_core.arrays import Bytes, Floats, size_of
 
 _LEAST_SIDE = 8
 _MOST_CHANGE = 3  # In steps. More than that has blurred a motion boundary or followed an occluder.

@@ -12,14 +12,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapewise_core.arrays import Bools, Doubles, Floats
+from shapewise_core.arrays import Bools, Doubles, Floats, Size
 from shapewise_core.compute import progress
 from shapewise_core.errors import InvalidInputError, naming
 from shapewise_descriptor import costs, filling, matching, views
 from shapewise_descriptor.costs import Features
 from shapewise_descriptor.description import Kind, Recipe
 from shapewise_descriptor.stereo import cameras, sweep
-from shapewise_descriptor.views import WORKING_SIDE, Image, Size, View
+from shapewise_descriptor.views import WORKING_SIDE, Image, View
 
 RECIPES: dict[Kind, Recipe] = {
     "sid-rot": Recipe("sid-rot", radius=12, segmentation="softmask", sharpness=3),

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from shapewise_core.arrays import Bytes
+from shapewise_core.arrays import Bytes, Size
 from shapewise_core.media import svg
 from shapewise_core.media.class_images import encode_palette_png
 from shapewise_core.media.images import encode_png
@@ -13,7 +13,7 @@ from shapewise_facade_parser.legend import UNLABELLED
 from shapewise_facade_parser.measures import Element
 from shapewise_facade_parser.merits.source import working_scale
 from shapewise_facade_parser.parsing import Facade
-from shapewise_facade_parser.views import Size, View
+from shapewise_facade_parser.views import View
 
 _TINT = 0.35
 

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from shapewise_core.arrays import Bytes, Floats
+from shapewise_core.arrays import Bytes, Floats, Size
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.media.class_images import read_marks
 from shapewise_core.media.npz import read_npy, read_npz
 from shapewise_core.settings import check_limit
 from shapewise_facade_parser.label_files import class_numbers
 from shapewise_facade_parser.legend import Legend
-from shapewise_facade_parser.views import Size, View
+from shapewise_facade_parser.views import View
 
 _ROUNDING = 0.01
 

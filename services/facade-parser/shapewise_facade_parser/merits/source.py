@@ -4,9 +4,9 @@ from typing import Protocol
 
 import numpy as np
 
-from shapewise_core.arrays import Bytes, Floats
+from shapewise_core.arrays import Bytes, Floats, Size
 from shapewise_facade_parser.legend import Legend
-from shapewise_facade_parser.views import Size, View
+from shapewise_facade_parser.views import View
 
 USUAL_HEIGHT = 576
 """In pixels, of the facades that models are trained on."""

@@ -39,6 +39,10 @@ class JobFiles:
             return f"{self._work}/output-{record.id}-{record.attempt}"
         return f"{self._folder}/result-{record.attempt}{SUFFIXES[media_type]}"
 
+    def refusal_key(self, record: JobRecord, media_type: str) -> str:
+        """Where it says, instead, why the answer has no such form."""
+        return f"{self.result_key(record, media_type)}.refused"
+
     def spread_folder(self, name: str) -> str:
         """Where a `tasks.spread` keeps what it offers to other workers."""
         return f"{self._work}/spread-{name}"
