@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from shapewise_core.compute import parallel
 from support import stored
@@ -35,6 +36,10 @@ def pytest_configure(config):
         )
         settings.load_profile("long")
         config.option.timeout = 0
+    else:
+        # Hypothesis also draws numbers that it finds in whichever modules have been imported, so
+        # a seeded test's examples would depend on the tests that ran before it.
+        providers._get_local_constants = providers.Constants
 
 
 @pytest.fixture(scope="session")

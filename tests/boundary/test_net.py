@@ -35,8 +35,9 @@ def test_any_size_works(shape):
 
 
 @pytest.mark.parametrize("tone", [0, 128, 255])
-def test_a_blank_image_has_no_boundaries(tone):
-    assert detect(np.full((200, 300, 3), tone, np.uint8), DETECTOR).strength.max() < 0.25
+@pytest.mark.parametrize("thin", [True, False])
+def test_a_blank_image_has_no_boundaries(tone, thin):
+    assert not detect(np.full((321, 481, 3), tone, np.uint8), DETECTOR, thin=thin).strength.any()
 
 
 def test_the_target_weighs_how_many_people_drew_a_line():

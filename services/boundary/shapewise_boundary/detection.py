@@ -11,10 +11,12 @@ from shapewise_core.learning.curve_training import threshold_of
 from shapewise_core.learning.methods import check_model_method
 from shapewise_core.learning.model_file import ModelFile
 from shapewise_core.media.images import check_pixels
-from shapewise_core.vision.curve_maps import CurveMap, calibrated
+from shapewise_core.vision.curve_maps import CurveMap, calibrated, varied
 
 WORKING_SIDE = 1024
 """The longest side to work at by default. Larger photos gain texture more than outlines."""
+
+_PLAIN_RADIUS = 4
 
 
 class Detector(Protocol):
@@ -30,7 +32,9 @@ class _Calibrated:
     threshold: float
 
     def strength(self, pixels: Bytes) -> Floats:
-        return calibrated(self.detector.strength(pixels), self.threshold)
+        strength = calibrated(self.detector.strength(pixels), self.threshold)
+        # Many training photos have a frame, so a model suspects one even along a plain border.
+        return strength * varied(pixels, _PLAIN_RADIUS)
 
 
 def load(model: ModelFile) -> Detector:

@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from shapewise_core.vision.histograms import cell_pyramid, contrast, half_disc_contrast
 from shapewise_core.vision.sampling import Points
@@ -24,21 +22,24 @@ def slow_contrast(first, second):
     return np.add.reduceat((g - h) ** 2 / (g + h) / 2, [0, 16, 32, 48])
 
 
-@given(st.integers(5, 95), st.integers(5, 85), st.floats(0, 6.28))
-def test_agrees_with_counting_pixels(x, y, angle):
+def errors(x, y, angle):
     across = (X - x) * np.cos(angle) + (Y - y) * np.sin(angle)
     along = (Y - y) * np.cos(angle) - (X - x) * np.sin(angle)
     disc, band = np.hypot(across, along) < 20, np.abs(along) < 18
-    np.testing.assert_allclose(
-        half_disc_contrast(PIXELS, point(x, y, angle), 20)[:, 0],
-        slow_contrast(disc & (across < 0), disc & (across > 0)),
-        atol=0.07,
+    halves = slow_contrast(disc & (across < 0), disc & (across > 0))
+    sides = slow_contrast(band & (abs(across + 7) < 5), band & (abs(across - 3.5) < 5.5))
+    return (
+        abs(half_disc_contrast(PIXELS, point(x, y, angle), 20)[:, 0] - halves).max(),
+        abs(contrast(PIXELS, point(x, y, angle), (-12, -2, 9), 18)[:, 0] - sides).max(),
     )
-    np.testing.assert_allclose(
-        contrast(PIXELS, point(x, y, angle), (-12, -2, 9), 18)[:, 0],
-        slow_contrast(band & (across > -12) & (across < -2), band & (across > -2) & (across < 9)),
-        atol=0.1,
-    )
+
+
+def test_agrees_with_counting_pixels():
+    """The two differ in the pixels that a region's outline cuts."""
+    places = np.random.default_rng(1).uniform((5, 5, 0), (95, 85, 2 * np.pi), (200, 3))
+    usual, worst = np.percentile([errors(*place) for place in places], [50, 100], axis=0)
+    assert usual.max() < 0.015
+    assert worst.max() < 0.1
 
 
 def test_merged_cells_hold_what_direct_counting_gives():

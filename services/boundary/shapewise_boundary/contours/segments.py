@@ -11,14 +11,12 @@ from shapewise_boundary.detection import Detector, detect
 from shapewise_core.arrays import Bools, Bytes, Doubles, Floats, Longs
 from shapewise_core.errors import InvalidInputError
 from shapewise_core.vision import polylines
-from shapewise_core.vision.curve_maps import varied
 from shapewise_core.vision.resizing import NEAREST, resized
 from shapewise_core.vision.sampling import blurred
 
 FLOOR = 0.05
 """Weaker pixels are no part of any segment."""
 
-_PLAIN_RADIUS = 4  # A detector's faint guesses in a plain area this large are not followed.
 # In a web of texture, grouping takes far longer than the segments' number suggests.
 _ALWAYS_KEPT, _PIXELS_PER_SEGMENT = 2500, 130
 _ARCH_SIGMA = 2.0
@@ -58,9 +56,7 @@ class Segments:
 def from_image(pixels: Bytes, detector: Detector) -> Segments:
     """The segments of the boundaries that a detector finds in (H, W, 3) RGB `pixels`."""
     found = detect(pixels, detector)
-    return _fitted(
-        (found.strength > FLOOR) & varied(pixels, _PLAIN_RADIUS), found.ridges, found.ridges
-    )
+    return _fitted(found.strength > FLOOR, found.ridges, found.ridges)
 
 
 def from_edges(edges: Floats, *, max_side: int | None = None) -> Segments:
