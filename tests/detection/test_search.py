@@ -28,8 +28,10 @@ def hypotheses(pixels, matcher, **options):
 
 def threshold_passing(count, everything):
     """A threshold that about `count` scores pass, and that rounding takes none across."""
-    scores = np.sort([score for score, *_ in everything.values()])[::-1][count // 2 : count + 2]
-    return float(scores[np.diff(scores).argmin() :][:2].mean())
+    scores = np.sort([score for score, *_ in everything.values()])[::-1][count - 1 :]
+    # Windows that lie mostly outside the image tie.
+    [gaps] = np.nonzero(np.diff(scores, append=-np.inf) < -1e-4)
+    return float(scores[gaps[0]] - 5e-5)
 
 
 def assert_same(found, expected):
