@@ -41,6 +41,7 @@ from shapewise_action.datasets import read_clips
 from shapewise_core.learning.curve_evaluation import score
 from shapewise_core.media.images import read_image, read_labels
 from shapewise_core.media.video import read_video
+from shapewise_core.settings import settings
 from shapewise_core.vision.curve_maps import crests
 from shapewise_symmetry.detection import TOLERANCE
 
@@ -346,7 +347,7 @@ def main() -> None:
     print("| Task | Shapewise | ms | MB | Peer | Its score | ms | MB | Trivial |")
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["SHAPEWISE_DATA_DIR"] = folder
+        settings().data_dir, os.environ["SHAPEWISE_DATA_DIR"] = Path(folder), folder
         for name in options.only:
             print(ROWS[name](options), flush=True)
 
