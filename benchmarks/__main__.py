@@ -1,7 +1,6 @@
 """Run every benchmark, each in a new process. The first prints the table of docs/benchmarks.md.
 
-All of them take about two hours on two cores. The commands that rebuild shipped models, named
-train_*, are not run.
+Allow some hours. The commands that rebuild shipped models, named train_*, are not run.
 """
 
 import argparse
@@ -25,8 +24,8 @@ ONE_THREAD = """
     symmetry speed
     symmetry radii
     descriptor_speed --contrib {contrib}
-    detection_speed opencv --peers {peers}
-    detection_speed twenty --images 4
+    detection_speed opencv --peers {peers} --images 100
+    detection_speed twenty --images 10
     detection_speed inria
     detection_thesis
     detection_parsing sysu search

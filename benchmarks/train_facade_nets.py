@@ -1,4 +1,4 @@
-"""Rebuild the two shipped facade networks, in about 45 minutes on one core.
+"""Rebuild the two shipped facade networks, in under an hour on one core.
 
 One trunk learns from all three data sets, and is then tuned twice. The test splits are read only at
 the end, for the cards.
