@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from shapewise_detection.dpm.matching import Matcher
@@ -74,9 +74,13 @@ def test_branch_and_bound_finds_exactly_what_exhaustive_search_does(seed, width,
 def test_the_best_of_many_models_head_the_exhaustive_list(seed, width, height, best, method):
     pixels = texture(seed, width, height)
     matchers = [Matcher(random_mixture(seed + index, str(index))) for index in range(3)]
-    everything = search(pixels, matchers, Options(method="exhaustive", threshold=-np.inf))
+    scene = Scene(pixels, matchers, Options(method="exhaustive", threshold=-np.inf))
+    expected = scene.detections()[:best]
+    scores = np.concatenate([found.scores for found, _ in scene.hypotheses()])
+    # Between windows that tie, rounding decides.
+    assume(all(np.sum(np.abs(scores - each.score) < 1e-5) == 1 for each in expected))
     found = search(pixels, matchers, Options(method=method, max_detections=best, p_e=0.005))
-    assert_same(found, everything[:best])
+    assert_same(found, expected)
 
 
 @settings(max_examples=15)
