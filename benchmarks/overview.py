@@ -5,7 +5,6 @@ Shapewise is timed from a file's bytes to the whole answer, and a peer on decode
 """
 
 import argparse
-import os
 import pickle
 import tempfile
 from collections.abc import Callable, Sequence
@@ -32,6 +31,7 @@ from benchmarks import (
     jhmdb,
     mesh_quality,
     peers,
+    serving,
     shapes,
     symmax300,
 )
@@ -41,7 +41,6 @@ from shapewise_action.datasets import read_clips
 from shapewise_core.learning.curve_evaluation import score
 from shapewise_core.media.images import read_image, read_labels
 from shapewise_core.media.video import read_video
-from shapewise_core.settings import settings
 from shapewise_core.vision.curve_maps import crests
 from shapewise_symmetry.detection import TOLERANCE
 
@@ -347,7 +346,7 @@ def main() -> None:
     print("| Task | Shapewise | ms | MB | Peer | Its score | ms | MB | Trivial |")
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
-        settings().data_dir, os.environ["SHAPEWISE_DATA_DIR"] = Path(folder), folder
+        serving.configure(data_dir=Path(folder))
         for name in options.only:
             print(ROWS[name](options), flush=True)
 

@@ -16,11 +16,19 @@ from pathlib import Path
 import psutil
 
 from shapewise import Client
+from shapewise_core.settings import settings
 
 SHAPEWISE = str(Path(sys.executable).with_name("shapewise"))
 UNCACHED = {"cache_bytes": 8, "gateway_cache_bytes": 0}
 """Settings under which no answer fits the cache."""
 _BOUNDARY = "benchmark-boundary"
+
+
+def configure(**values: object) -> None:
+    """Change settings for this process and for those that it starts."""
+    for name, value in values.items():
+        setattr(settings(), name, value)
+        os.environ[f"SHAPEWISE_{name.upper()}"] = str(value)
 
 
 def free_port() -> int:

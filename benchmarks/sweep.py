@@ -5,7 +5,6 @@ the column MB. The job column stands for the operations on jobs and uploads.
 """
 
 import argparse
-import os
 import re
 import tempfile
 import time
@@ -57,7 +56,7 @@ def cells(interfaces: Interfaces, operation: Operation, workload: Workload) -> l
 
 
 def sweep(folder: Path, times: int, threads: int, only: str) -> None:
-    settings().threads, os.environ["SHAPEWISE_THREADS"] = threads, str(threads)
+    serving.configure(threads=threads)
     inputs, client = Inputs(folder / f"{times}x", times), Client(local=True, progress=False)
     workloads.prepare(inputs, client)
     cases = workloads.requests(inputs) | workloads.jobs(inputs)
@@ -84,8 +83,7 @@ def main() -> None:
     print("| Operation | Size | Threads | Library | REST | gRPC | Job | Command | MB |")
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
-        settings().data_dir = Path(folder, "data")
-        os.environ["SHAPEWISE_DATA_DIR"] = str(settings().data_dir)
+        serving.configure(data_dir=Path(folder, "data"))
         for times in options.sizes:
             for threads in options.threads:
                 sweep(Path(folder), times, threads, options.only)
