@@ -39,7 +39,7 @@ def test_agrees_with_counting_pixels():
     places = np.random.default_rng(1).uniform((5, 5, 0), (95, 85, 2 * np.pi), (200, 3))
     usual, worst = np.percentile([errors(*place) for place in places], [50, 100], axis=0)
     assert usual.max() < 0.015
-    assert worst.max() < 0.1
+    assert worst.max() < 0.05
 
 
 def test_merged_cells_hold_what_direct_counting_gives():
